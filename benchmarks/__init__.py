@@ -1,0 +1,1 @@
+"""Speed, memory and quality measurements. Run them on an otherwise idle machine."""

@@ -1,0 +1,1 @@
+"""Readers of the embedding stream, a folder each."""

@@ -1,0 +1,1 @@
+"""Settings, Kafka, stores, file readers, logs, metrics and the embedded servers."""

@@ -1,0 +1,1 @@
+"""Events, topics and table schemas: the public contract."""

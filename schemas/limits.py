@@ -1,0 +1,14 @@
+"""Stated limits. Input past one of them is refused before any costly work."""
+
+EVENT_BYTES = 256 * 1024
+PHOTOS_PER_ARTICLE = 32
+PHOTO_BYTES = 50 * 1024 * 1024
+PHOTO_PIXELS = 120_000_000
+ID_LENGTH = 256
+TEXT_LENGTH = 2048
+URL_LENGTH = 4096
+EANS_PER_ARTICLE = 1000
+# A Milvus JSON field holds 64 KiB.
+ATTRIBUTE_BYTES = 60 * 1024
+# How far a publisher's clock may run ahead of the broker's.
+CLOCK_SKEW_SECONDS = 5
