@@ -1,0 +1,1 @@
+"""Photos: reading, decoding and normalising them."""
