@@ -6,6 +6,8 @@ PHOTO_BYTES = 50 * 1024 * 1024
 PHOTO_PIXELS = 120_000_000
 # Only JPEG can be decoded at a reduced size. The others take up to 20 bytes a pixel.
 UNSCALED_PHOTO_PIXELS = 52_000_000
+# Encoders write about ten. Each is a pass over the whole picture, however few bytes it has.
+JPEG_SCANS = 100
 ID_LENGTH = 256
 TEXT_LENGTH = 2048
 URL_LENGTH = 4096

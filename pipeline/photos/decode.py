@@ -1,13 +1,15 @@
 """Any ordinary photo file to upright sRGB pixels. Safe to call from many threads."""
 
-import math
 from functools import cache, lru_cache
 from io import BytesIO
+from itertools import islice
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from infra.errors import FashionDNAError
+from pipeline.photos.progressive import find_scans, without_unseen_scans
 from schemas import limits
 
 RENDITION_SIDE = 512
@@ -60,17 +62,14 @@ def make_rendition(data: bytes) -> bytes:
 
 def _decode(data: bytes, fit: tuple[int, int]) -> Image.Image:
     photo = _open(data)
-    is_jpeg = photo.format == "JPEG"
-    most_pixels = limits.PHOTO_PIXELS if is_jpeg else limits.UNSCALED_PHOTO_PIXELS
+    most_pixels = limits.PHOTO_PIXELS if photo.format == "JPEG" else limits.UNSCALED_PHOTO_PIXELS
     if photo.width * photo.height > most_pixels:
         raise PhotoError(
             f"the photo has {photo.width} × {photo.height} pixels, "
             f"over the limit of {most_pixels} for {photo.format}"
         )
-    if is_jpeg:
-        width, height = fit[::-1] if _orientation(photo) >= 5 else fit
-        scale = min(width / photo.width, height / photo.height)
-        photo.draft(None, (math.ceil(photo.width * scale - 1e-6), math.ceil(photo.height * scale - 1e-6)))
+    if isinstance(photo, JpegImageFile):
+        photo = _reduced(photo, data, fit)
     photo.load()
     turn = _TO_UPRIGHT.get(_orientation(photo))
     photo = _in_srgb_on_white(photo)
@@ -78,11 +77,26 @@ def _decode(data: bytes, fit: tuple[int, int]) -> Image.Image:
     return photo if turn is None else photo.transpose(turn)
 
 
+def _reduced(photo: JpegImageFile, data: bytes, fit: tuple[int, int]) -> JpegImageFile:
+    """Sets up decoding at 1/2, 1/4 or 1/8 of the size, where that still fills the box."""
+    width, height = fit[::-1] if _orientation(photo) >= 5 else fit
+    most = min(max(photo.width // width, photo.height // height), *photo.size)
+    reduction = next((each for each in (8, 4, 2) if each <= most), 1)
+    if photo.info.get("progressive"):
+        scans = list(islice(find_scans(data), limits.JPEG_SCANS + 1))
+        if len(scans) > limits.JPEG_SCANS:
+            raise PhotoError(f"the JPEG is over the limit of {limits.JPEG_SCANS} progressive scans")
+        if reduction > 1:
+            photo = JpegImageFile(BytesIO(without_unseen_scans(data, photo, scans, reduction)))
+    photo.draft(None, (photo.width // reduction, photo.height // reduction))
+    return photo
+
+
 def _open(data: bytes) -> Image.Image:
     """Reads the header only."""
     if data.startswith(b"\xff\xd8\xff"):
         # Image.open would warn of a bomb at sizes that cameras produce and `draft` makes cheap.
-        return JpegImagePlugin.JpegImageFile(BytesIO(data))
+        return JpegImageFile(BytesIO(data))
     formats = ["PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF"]
     if data[4:8] == b"ftyp" and data[8:12] != b"avif":
         _enable_heif()
