@@ -16,3 +16,12 @@ EANS_PER_ARTICLE = 1000
 ATTRIBUTE_BYTES = 60 * 1024
 # How far a publisher's clock may run ahead of the broker's.
 CLOCK_SKEW_SECONDS = 5
+
+# Catalogue files.
+ROW_CHARACTERS = 4 * 1024 * 1024
+ROWS_PER_STYLE = 20_000
+XML_DEPTH = 32
+PAGE_BYTES = 20 * 1024 * 1024
+WORKBOOK_UNPACKED_BYTES = 4 * 1024**3
+# Real sheets unpack to about ten times their size.
+WORKBOOK_COMPRESSION_RATIO = 100
