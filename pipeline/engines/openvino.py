@@ -1,0 +1,69 @@
+"""The CPU engine. Each core decodes a photo and runs the network on it, and waits for no other core."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import openvino as ov
+
+from pipeline.engines.base import encode_readable, try_read_pixels
+from pipeline.engines.hardware import usable_cores
+from pipeline.model.cache import build_once, run_in_child
+from pipeline.model.folder import Floats, Model
+from pipeline.photos.decode import PhotoError
+
+# Raise it when the export changes, so that cached graphs are made again.
+EXPORT_REVISION = 0
+
+
+class OpenVinoEngine:
+    batch_size = 1
+
+    def __init__(self, model: Model, graphs: Path) -> None:
+        self.lanes = usable_cores()
+        self._size = model.spec.size
+        core = ov.Core()
+        self._photo = _Network(core, graphs / "photo.xml", self.lanes, "f32")
+        self._fusion = _Network(core, graphs / "fusion.xml", 1, "f32")
+
+    def encode(self, photos: Sequence[bytes]) -> list[Floats | PhotoError]:
+        return encode_readable([try_read_pixels(photo, self._size) for photo in photos], self._photo)
+
+    def fuse(self, features: Floats) -> Floats:
+        return self._fusion(features)
+
+
+class _Network:
+    """A compiled graph that `streams` threads can run at once, on one core each."""
+
+    def __init__(self, core: Any, graph: Path, streams: int, precision: str) -> None:
+        config = {
+            "NUM_STREAMS": streams,
+            "INFERENCE_NUM_THREADS": streams,
+            "INFERENCE_PRECISION_HINT": precision,
+            "ENABLE_HYPER_THREADING": True,
+            # The cores are shared with Kafka and intake, and a pinned thread cannot step aside.
+            "ENABLE_CPU_PINNING": False,
+        }
+        compiled = core.compile_model(graph, "CPU", config)
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(streams):
+            self._idle.put(compiled.create_infer_request())
+
+    def __call__(self, batch: Any) -> Floats:
+        request = self._idle.get()
+        try:
+            output: Floats = request.infer(batch)[0]
+            return output
+        finally:
+            self._idle.put(request)
+
+
+def load(model: Model, cache: Path) -> OpenVinoEngine:
+    def export(folder: Path) -> None:
+        run_in_child("convert the model for OpenVINO", "pipeline.engines.openvino_export", model.path, folder)
+
+    release = ov.__version__.split("-")[0]
+    name = f"{model.fingerprint}-openvino-{release}-r{EXPORT_REVISION}"
+    return OpenVinoEngine(model, build_once(cache / "engines" / name, export))
