@@ -56,7 +56,8 @@ def make_rendition(data: bytes) -> bytes:
     photo = decode_photo(data, box)
     photo.thumbnail(box, Image.Resampling.BICUBIC)
     rendition = BytesIO()
-    photo.save(rendition, "JPEG", quality=RENDITION_QUALITY)
+    # Halving the colour resolution moves an embedding more than any other saving would.
+    photo.save(rendition, "JPEG", quality=RENDITION_QUALITY, subsampling="4:4:4")
     return rendition.getvalue()
 
 

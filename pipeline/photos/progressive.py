@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from PIL.JpegImagePlugin import JpegImageFile
 
 START_OF_SCAN, END_OF_IMAGE = 0xDA, 0xD9
-# A coefficient that is off by 16 moves a pixel by about 2 levels of 255.
+# Coefficients rounded to this step move the pixels of dense texture by about 3 levels of 255.
 LARGEST_UNSEEN_STEP = 16
 # By reduction: the last coefficient, in zigzag order, that the smaller picture has pixels for.
 LAST_VISIBLE = {1: 63, 2: 24, 4: 4, 8: 0}
