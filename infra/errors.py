@@ -1,5 +1,8 @@
 """Failures that a person can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FashionDNAError(Exception):
     """The message is one line that names the cause. The command line prints it with no traceback."""
@@ -7,3 +10,16 @@ class FashionDNAError(Exception):
 
 class UnavailableError(FashionDNAError):
     """One of our own dependencies is down. Services wait for it, and never blame the record."""
+
+
+@contextmanager
+def depending_on(dependency: str, *failures: type[BaseException]) -> Iterator[None]:
+    """Turns a client library's failures into UnavailableError."""
+    try:
+        yield
+    except failures as error:
+        raise UnavailableError(f"{dependency} is unavailable: {one_line(error)}") from error
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())[:500] or type(error).__name__

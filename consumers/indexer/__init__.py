@@ -1,0 +1,1 @@
+"""Keeps Milvus equal to the embeddings topic."""

@@ -1,0 +1,1 @@
+"""Keeps the Delta table equal to the embeddings topic."""

@@ -1,0 +1,163 @@
+"""Commands that take a catalogue."""
+
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from fashiondna.terminal import AsJson, connected, counting, load, pairs, print_json, progress, say
+from infra.errors import FashionDNAError
+
+if TYPE_CHECKING:
+    from infra.catalog import CatalogOptions
+
+Catalog = Annotated[Path, typer.Argument(help="A catalogue file or a folder of photos.", metavar="PATH")]
+Wait = Annotated[
+    bool, typer.Option("--wait", help="Return when each article is in every store or dead-lettered.")
+]
+Patience = Annotated[
+    float, typer.Option("--timeout", min=0, help="Fail after this many seconds with no progress.")
+]
+Columns = Annotated[
+    list[str] | None, typer.Option("--column", metavar="FIELD=COLUMN", help="Map a table's column.")
+]
+Images = Annotated[str | None, typer.Option(help="The folder or base URL of relative photo paths.")]
+Source = Annotated[str | None, typer.Option(help="The source of articles that name none.")]
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")]
+Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where 1.234 is unclear.")]
+Encoding = Annotated[str | None, typer.Option(help="The text encoding, where it is not UTF-8.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
+
+PATIENCE = 300
+
+
+def _options(column: list[str] | None, **given: str | None) -> "CatalogOptions":
+    from infra.catalog import CatalogOptions
+
+    said: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    return CatalogOptions(columns=dict(pairs(column, "--column")), **said)
+
+
+def onboard(
+    path: Catalog,
+    wait: Wait = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the events, as JSON Lines.")] = False,
+    sync: Annotated[
+        bool, typer.Option("--sync", help="Also withdraw what this full export no longer has.")
+    ] = False,
+    exported_at: Annotated[
+        str | None,
+        typer.Option(help="For --sync: when the export was made (ISO 8601). By default, the file's time."),
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="For --sync: withdraw a large share without asking.")
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Skip what an interrupted run has finished.")
+    ] = False,
+    timeout: Patience = PATIENCE,
+    column: Columns = None,
+    images: Images = None,
+    source: Source = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish a catalogue's articles."""
+    from fashiondna import importing
+    from infra.catalog import read_catalog
+
+    options = _options(
+        column,
+        images=images,
+        source=source,
+        date_order=date_order,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    if dry_run and not sync:
+        importing.print_events(read_catalog(path, options))
+        return
+    with connected() as kafka:
+        gone = (
+            importing.plan_sync(kafka, path, options, exported_at, ask=not yes and not dry_run)
+            if sync
+            else []
+        )
+        if dry_run:
+            importing.print_events(chain(read_catalog(path, options), gone))
+            return
+        report = importing.import_catalog(
+            kafka, path, options, gone, wait=wait, resume=resume, patience=timeout
+        )
+    importing.show(report, as_json)
+
+
+def withdraw(
+    article_ids: Annotated[list[str], typer.Argument(metavar="ID...")],
+    wait: Wait = False,
+    timeout: Patience = PATIENCE,
+    as_json: AsJson = False,
+) -> None:
+    """Remove articles from every store."""
+    from fashiondna import importing
+    from producers.onboard import Onboarding
+    from schemas.events import InvalidEventError, validate_event
+
+    try:
+        events = [validate_event({"article_id": article_id, "withdrawn": True}) for article_id in article_ids]
+    except InvalidEventError as error:
+        raise FashionDNAError(str(error)) from None
+    with connected() as kafka:
+        report = Onboarding(kafka, events, lambda *_: None, timeout).run(wait)
+    importing.show(report, as_json)
+
+
+def embed(
+    path: Catalog,
+    out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
+    model: Annotated[str, typer.Option(help="The model version.")] = "starter",
+    engine: Annotated[str | None, typer.Option(help="tensorrt, cuda, openvino or reference.")] = None,
+    column: Columns = None,
+    images: Images = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    as_json: AsJson = False,
+) -> None:
+    """Embed a catalogue to a Parquet file. Needs no servers."""
+    from contextlib import closing
+
+    from infra.catalog import read_catalog
+    from pipeline.embedder import Embedder
+    from pipeline.offline import embed_catalog, write_embeddings
+    from pipeline.originals import Originals
+    from pipeline.registry import open_model
+
+    settings = load()
+    options = _options(
+        column, images=images, date_order=date_order, decimal=decimal, encoding=encoding, sheet=sheet
+    )
+    entries = read_catalog(path, options)
+    first = next(entries)  # a file that cannot be read fails before an engine is built
+    embedder = Embedder(open_model(settings, model), engine or settings.engine, settings.cache)
+    failed = []
+
+    def on_failure(article_id: str | None, reason: str) -> None:
+        failed.append({"article_id": article_id, "reason": reason})
+        say(f"skipped {article_id or 'a row'}: {reason}")
+
+    with (
+        closing(Originals(settings)) as originals,
+        progress("embedding", lambda: sum(1 for _ in read_catalog(path, options))) as update,
+    ):
+        embedded = embed_catalog(chain([first], entries), embedder, originals, on_failure)
+        written = write_embeddings(counting(embedded, update), model, out)
+    say(f"Wrote {written:,} embeddings to {out} ({embedder.engine_name} engine); {len(failed):,} skipped.")
+    if as_json:
+        print_json({"out": str(out), "articles": written, "engine": embedder.engine_name, "failed": failed})

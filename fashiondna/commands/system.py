@@ -1,0 +1,96 @@
+"""Starting, stopping and watching the system."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fashiondna.services import SERVICES
+from fashiondna.terminal import AsJson, load, print_json, print_table, say
+from infra.errors import FashionDNAError
+
+if TYPE_CHECKING:
+    from infra.settings import Settings
+
+APPLICATION = "fashiondna"
+
+
+def start_in_background(settings: "Settings") -> None:
+    from infra.embedded.supervisor import start_detached
+
+    say(
+        f"Starting FashionDNA in {settings.home}. A first start downloads Kafka and the model, and builds an engine."
+    )
+    start_detached(settings, APPLICATION)
+
+
+def up(
+    detach: Annotated[
+        bool, typer.Option("--detach", "-d", help="Return when ready, and keep running.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start Kafka, Milvus and every service on this machine."""
+    from infra.embedded.supervisor import Supervisor
+    from infra.signals import stop_on_signals
+
+    settings = load()
+    if detach:
+        start_in_background(settings)
+        status(as_json)
+        return
+
+    def on_ready() -> None:
+        say(f"FashionDNA is ready; logs are in {settings.folder('logs')}. Ctrl-C stops it.")
+
+    Supervisor(settings, APPLICATION, list(SERVICES)).run(stop_on_signals(), on_ready)
+
+
+def down(as_json: AsJson = False) -> None:
+    """Stop everything that `up` started. The data stays."""
+    from infra.embedded.supervisor import shut_down
+
+    stopped = shut_down(load())
+    say("Stopped." if stopped else "Nothing was running.")
+    if as_json:
+        print_json({"stopped": stopped})
+
+
+def status(as_json: AsJson = False) -> None:
+    """Show the addresses, the live model, and each service's health and lag."""
+    from fashiondna.status import system_status
+
+    found = system_status(load())
+    if as_json:
+        print_json(found)
+        return
+    for name in ("kafka", "milvus", "lake", "live_model", "articles"):
+        print(f"{name.replace('_', ' '):<12}{'unknown' if found[name] is None else found[name]}")
+    print()
+    print_table(
+        ["service", "pid", "lag", "restarts", "health"],
+        (
+            [
+                each["name"],
+                each["pid"],
+                each["lag"],
+                each["restarts"],
+                "; ".join(each["problems"]) or ("ok" if each["pid"] else "not run by `up` here"),
+            ]
+            for each in found["services"]
+        ),
+    )
+    for problem in found["problems"]:
+        say(problem)
+
+
+def run(service: Annotated[str, typer.Argument(help=f"One of {', '.join(SERVICES)}.")]) -> None:
+    """Run one service in the foreground, as a container would."""
+    from pkgutil import resolve_name
+
+    from infra.service import Service
+    from infra.signals import stop_on_signals
+
+    if service not in SERVICES:
+        raise FashionDNAError(f"there is no service {service!r}; choose from {', '.join(SERVICES)}")
+    stop, wiring = stop_on_signals(), SERVICES[service]
+    Service(load(), service, resolve_name(wiring.stage), wiring.per_version).run(stop)

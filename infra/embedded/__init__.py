@@ -1,0 +1,1 @@
+"""Kafka and Milvus Lite on this machine, and the supervisor that `up` runs."""

@@ -1,0 +1,1 @@
+"""Kafka clients, readers and the one batch loop that every service runs."""

@@ -1,0 +1,178 @@
+"""One Kafka cluster: its clients, its topics and its offsets."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import Any
+
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Message,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+
+from infra.embedded.state import server_address
+from infra.errors import FashionDNAError, UnavailableError
+from infra.kafka.records import Output
+from infra.settings import Settings
+from schemas.topics import Topic
+
+TIMEOUT = 10
+
+
+class Kafka:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.address = server_address(settings, "kafka")
+        self._last_error = ""
+
+    def name(self, topic_or_group: Topic | str) -> str:
+        bare = topic_or_group if isinstance(topic_or_group, str) else topic_or_group.name
+        return self.settings.topic_prefix + bare
+
+    @cached_property
+    def admin(self) -> AdminClient:
+        return AdminClient(self._config({}))
+
+    def producer(self, transactional_id: str | None = None) -> Producer:
+        config = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 2}
+        if transactional_id:
+            # A transaction opens only once its batch is ready, and an abandoned one blocks readers.
+            config |= {"transactional.id": self.name(transactional_id), "transaction.timeout.ms": 15_000}
+        else:
+            config["message.timeout.ms"] = 60_000  # outlasts a broker's restart
+        return Producer(self._config(config))
+
+    def consumer(self, group: str, config: dict[str, Any]) -> Consumer:
+        defaults = {
+            "group.id": self.name(group),
+            "enable.auto.commit": False,
+            "isolation.level": "read_committed",
+            "auto.offset.reset": "earliest",
+            "queued.max.messages.kbytes": 32 * 1024,
+            "fetch.queue.backoff.ms": 10,
+            "fetch.error.backoff.ms": 100,
+        }
+        return Consumer(self._config(defaults | config))
+
+    def send(self, producer: Producer, output: Output, **options: Any) -> None:
+        while True:
+            try:
+                return producer.produce(
+                    self.name(output.topic),
+                    output.value,
+                    output.key.encode(),
+                    partition=output.partition,
+                    headers=list(output.headers.items()),
+                    **options,
+                )
+            except BufferError:
+                producer.poll(0.1)
+
+    def publish(self, outputs: Iterable[Output]) -> list[Message]:
+        """Writes outside a transaction. Returns once the broker has them all, with where each landed, in order."""
+        arrived: dict[int, Message] = {}
+
+        def on_delivery(number: int, _error: object, report: Message) -> None:
+            arrived[number] = report
+
+        for number, output in enumerate(outputs):
+            self.send(self._publisher, output, on_delivery=partial(on_delivery, number))
+        while self._publisher.flush(0.2):  # in steps, so that Ctrl-C is heard
+            pass
+        reports = [arrived[number] for number in sorted(arrived)]
+        for report in reports:
+            if report.error():
+                raise KafkaException(report.error())
+        return reports
+
+    @cached_property
+    def _publisher(self) -> Producer:
+        return self.producer()
+
+    @contextmanager
+    def reachable(self) -> Iterator[None]:
+        """Turns the client's failures into UnavailableError, with the cause that a time-out hides."""
+        try:
+            yield
+        except KafkaException as error:
+            if "admin" in vars(self):
+                self.admin.poll(0)
+            cause, self._last_error = f"{error.args[0].str()}. {self._last_error}".strip(), ""
+            raise UnavailableError(f"Kafka at {self.address} is unavailable: {cause}") from error
+
+    def ensure_topics(self, wanted: Sequence[Topic]) -> None:
+        """Creates what is missing. Topics keyed by article follow the partition count of existing ones."""
+        existing = self.admin.list_topics(timeout=TIMEOUT).topics
+        counts = {
+            topic.name: len(existing[self.name(topic)].partitions)
+            for topic in wanted
+            if topic.by_article and self.name(topic) in existing
+        }
+        if len(set(counts.values())) > 1:
+            raise FashionDNAError(f"topics keyed by article need equal partition counts, but have {counts}")
+        count = next(iter(counts.values()), self.settings.partitions)
+        missing = [
+            NewTopic(self.name(topic), count if topic.by_article else 1, config=dict(topic.config))
+            for topic in wanted
+            if self.name(topic) not in existing
+        ]
+        for created in self.admin.create_topics(missing, request_timeout=TIMEOUT).values() if missing else ():
+            try:
+                created.result()
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise
+
+    def topic_id(self, topic: Topic) -> str:
+        """Changes when a topic is deleted and made again, which makes its old offsets meaningless."""
+        return str(self._describe(topic).topic_id)
+
+    def end_offsets(self, topic: Topic) -> dict[int, int]:
+        """Past the last record of each partition, open transactions included."""
+        wanted = {
+            TopicPartition(self.name(topic), partition.id): OffsetSpec.latest()
+            for partition in self._describe(topic).partitions
+        }
+        found = self.admin.list_offsets(
+            wanted, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=TIMEOUT
+        )
+        return {place.partition: future.result().offset for place, future in found.items()}
+
+    def committed(self, group: str, topic: Topic, partitions: Iterable[int]) -> list[TopicPartition]:
+        places = [TopicPartition(self.name(topic), partition) for partition in partitions]
+        request = ConsumerGroupTopicPartitions(self.name(group), places)
+        (future,) = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT).values()
+        return list(future.result().topic_partitions)
+
+    def _describe(self, topic: Topic) -> Any:
+        (future,) = self.admin.describe_topics(
+            TopicCollection([self.name(topic)]), request_timeout=TIMEOUT
+        ).values()
+        return future.result()
+
+    def _remember(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._last_error = error.str()
+
+    def _config(self, own: dict[str, Any]) -> dict[str, Any]:
+        tuning = {
+            "bootstrap.servers": self.address,
+            "client.id": "fashiondna",
+            "enable.metrics.push": False,
+            "socket.nagle.disable": True,
+            "retry.backoff.ms": 10,
+            "reconnect.backoff.max.ms": 1000,
+            "logger": logging.getLogger("kafka"),
+            "log_level": 2,
+            "error_cb": self._remember,
+        }
+        return tuning | self.settings.kafka_options.get_secret_value() | own

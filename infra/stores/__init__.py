@@ -1,0 +1,1 @@
+"""Access to the object store, Milvus and the lake."""

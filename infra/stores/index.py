@@ -1,0 +1,141 @@
+"""Milvus: a collection for each model version, and the alias that follows the live one."""
+
+import logging
+import re
+import uuid
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+import grpc
+from pymilvus import DataType, MilvusClient, MilvusException
+
+from infra.embedded.state import server_address
+from infra.errors import UnavailableError, depending_on
+from infra.settings import Settings
+from schemas import limits
+from schemas.records import DIMENSIONS, Embedding
+
+ALIAS = "articles"
+TIMEOUT = 30
+# Lite gives every collection the id 0, so we keep one of our own.
+IDENTITY = "fashiondna.identity"
+# Milvus counts bytes, and a character has up to four.
+TEXT_FIELDS = {
+    "model_version": 64,
+    "revision": 64,
+    "title": 4 * limits.TEXT_LENGTH,
+    "style_id": 4 * limits.ID_LENGTH,
+    "source": 4 * limits.ID_LENGTH,
+}
+# Bounds a request's size, and how long a search waits behind it on Lite.
+ROWS_PER_REQUEST = 500
+
+logging.getLogger("pymilvus").setLevel(logging.CRITICAL)  # it logs a traceback for each error that it raises
+logging.getLogger("pymilvus.decorators").disabled = True
+
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
+
+
+def literal(text: str) -> str:
+    """Text as a string in a filter. Lite has no filter parameters."""
+    return f'"{text.translate(_ESCAPES)}"'
+
+
+def collection_name(version: str) -> str:
+    """Only letters, digits and underscores are allowed, and two versions must not meet."""
+    return f"{ALIAS}_" + re.sub(r"[^A-Za-z0-9]", lambda other: f"_{ord(other[0]):x}", version)
+
+
+def _among(article_ids: Iterable[str]) -> str:
+    return f"article_id in [{', '.join(map(literal, article_ids))}]"
+
+
+def _row(record: Embedding) -> dict[str, Any]:
+    # Every field is always given: Lite fills missing ones from the row that an upsert replaces.
+    return {
+        "article_id": record.article_id,
+        "embedding": record.embedding,
+        **{name: getattr(record, name) or "" for name in TEXT_FIELDS},
+        "attributes": record.attributes,
+        "details": {"price": record.price, "url": record.url, "photo": record.photos[0]},
+    }
+
+
+class Index:
+    """One version's collection. Every method raises UnavailableError while Milvus is down."""
+
+    def __init__(self, settings: Settings, version: str) -> None:
+        self.settings, self.version = settings, version
+        self.address = server_address(settings, "milvus")
+        self.name = collection_name(version)
+
+    @cached_property
+    def _client(self) -> Any:
+        token, database = self.settings.milvus_token.get_secret_value(), self.settings.milvus_database
+        # gRPC would wait up to two minutes between attempts to reach a server that has restarted.
+        options = {"grpc.max_reconnect_backoff_ms": 1000}
+        return MilvusClient(self.address, token=token, db_name=database, timeout=5, grpc_options=options)
+
+    def _reachable(self) -> AbstractContextManager[None]:
+        return depending_on("Milvus", MilvusException, grpc.RpcError)
+
+    def _call(self, method: str, *args: Any, **options: Any) -> Any:
+        with self._reachable():
+            return getattr(self._client, method)(self.name, *args, timeout=TIMEOUT, **options)
+
+    def open(self) -> str:
+        """Creates and loads the collection as needed. Returns an id that changes when it is made anew."""
+        if not self._call("has_collection"):
+            self._create()
+        if not self._call("list_indexes"):
+            indexes = MilvusClient.prepare_index_params()
+            # On Lite an exact scan is quick enough, and building graphs would compete with the worker.
+            kind = "AUTOINDEX" if self.settings.milvus else "FLAT"
+            indexes.add_index("embedding", index_type=kind, metric_type="COSINE")
+            self._call("create_index", indexes)
+        if self._call("get_load_state")["state"].name != "Loaded":
+            self._call("load_collection")
+        description = self._call("describe_collection")
+        return str(description["collection_id"] or description["properties"][IDENTITY])
+
+    def _create(self) -> None:
+        schema = MilvusClient.create_schema(auto_id=False)
+        schema.add_field("article_id", DataType.VARCHAR, is_primary=True, max_length=4 * limits.ID_LENGTH)
+        schema.add_field("embedding", DataType.FLOAT_VECTOR, dim=DIMENSIONS)
+        for name, length in TEXT_FIELDS.items():
+            schema.add_field(name, DataType.VARCHAR, max_length=length)
+        schema.add_field("attributes", DataType.JSON)
+        schema.add_field("details", DataType.JSON)
+        properties = {IDENTITY: uuid.uuid4().hex}
+        self._call("create_collection", schema=schema, properties=properties, consistency_level="Strong")
+
+    def take_alias(self) -> None:
+        if ALIAS in self._call("describe_collection")["aliases"]:
+            return
+        try:
+            with self._reachable():
+                self._client.alter_alias(self.name, ALIAS, timeout=TIMEOUT)
+        except UnavailableError:
+            self._call("create_alias", ALIAS)
+
+    def write(self, records: Sequence[Embedding], withdrawn: Sequence[str]) -> None:
+        """No article may appear twice: a server doubles or refuses a key that one request repeats."""
+        for start in range(0, len(withdrawn), ROWS_PER_REQUEST):
+            self._call("delete", filter=_among(withdrawn[start : start + ROWS_PER_REQUEST]))
+        for start in range(0, len(records), ROWS_PER_REQUEST):
+            self._call("upsert", [_row(record) for record in records[start : start + ROWS_PER_REQUEST]])
+
+    def count(self) -> int:
+        return int(self._call("query", filter="", output_fields=["count(*)"])[0]["count(*)"])
+
+    def get(self, article_ids: Sequence[str], fields: Sequence[str]) -> list[dict[str, Any]]:
+        return list(self._call("query", filter=_among(article_ids), output_fields=list(fields)))
+
+    def search(self, vector: Sequence[float], limit: int, condition: str, fields: Sequence[str]) -> list[Any]:
+        found = self._call("search", [vector], filter=condition, limit=limit, output_fields=list(fields))
+        return list(found[0])
+
+    def drop(self) -> None:
+        self._call("drop_collection")

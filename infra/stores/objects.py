@@ -1,0 +1,90 @@
+"""The object store, a folder or an S3 prefix: renditions, uploaded originals and model versions."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+from obstore.exceptions import BaseError, InvalidPathError
+from obstore.store import LocalStore, ObjectStore, from_url
+
+from infra.errors import depending_on
+from infra.settings import Settings
+from schemas.topics import DEAD_LETTER_DAYS
+
+SCHEME = "store://"
+UPLOADS = "uploads"
+# An upload is renewed when it is used again, and outlives any dead letter that names it.
+UPLOAD_RENEWAL = timedelta(days=7)
+UPLOAD_LIFETIME = UPLOAD_RENEWAL + timedelta(days=DEAD_LETTER_DAYS + 1)
+
+
+class MissingObjectError(Exception):
+    """The store answered, and has no such key."""
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def rendition_key(article_id: str, original: bytes) -> str:
+    """Under the article, so that removing one article's photos cannot break another."""
+    article = digest(article_id.encode())
+    return f"photos/{article[:2]}/{article}/{digest(original)}.jpg"
+
+
+class Objects:
+    """Every method raises UnavailableError while the store is down."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.location = settings.store_location
+        with self._reachable():
+            self._store: ObjectStore = (
+                from_url(self.location, retry_config={"max_retries": 3})
+                if "://" in self.location
+                else LocalStore(self.location, mkdir=True)
+            )
+
+    def get(self, key: str) -> bytes:
+        with self._existing(key):
+            return bytes(self._store.get(key).bytes())
+
+    def size(self, key: str) -> int:
+        with self._existing(key):
+            return self._store.head(key)["size"]
+
+    def age(self, key: str) -> timedelta | None:
+        """None where there is no such object, or only the empty file that a power cut can leave."""
+        try:
+            with self._existing(key):
+                found = self._store.head(key)
+        except MissingObjectError:
+            return None
+        return datetime.now(UTC) - found["last_modified"] if found["size"] else None
+
+    def put(self, key: str, data: bytes) -> None:
+        with self._reachable():
+            self._store.put(key, data)
+
+    def ages(self, prefix: str) -> Iterator[tuple[str, timedelta]]:
+        with self._reachable():
+            for page in self._store.list(prefix):
+                yield from ((found["path"], datetime.now(UTC) - found["last_modified"]) for found in page)
+
+    def expire_uploads(self) -> None:
+        for key, age in self.ages(UPLOADS):
+            # Asked again, since an import may have renewed it since the listing.
+            if age > UPLOAD_LIFETIME and (self.age(key) or age) > UPLOAD_LIFETIME:
+                with suppress(MissingObjectError), self._existing(key):
+                    self._store.delete(key)
+
+    def _reachable(self) -> AbstractContextManager[None]:
+        return depending_on(f"the object store at {self.location}", BaseError, OSError)
+
+    @contextmanager
+    def _existing(self, key: str) -> Iterator[None]:
+        with self._reachable():
+            try:
+                yield
+            except (FileNotFoundError, InvalidPathError, ValueError):
+                raise MissingObjectError(key) from None

@@ -1,0 +1,60 @@
+"""Listing dead letters, and sending their events through again."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from infra.kafka.cluster import TIMEOUT, Kafka
+from infra.kafka.reading import current_values, read_topic
+from infra.kafka.records import Output
+from infra.photo_files import UnreadablePhotoError
+from pipeline.router import accept
+from schemas import topics
+from schemas.events import InvalidEventError, OnboardingEvent, parse_event
+from schemas.records import DeadLetter
+
+# Later stages refuse our own records, not events.
+REPLAYABLE = ("onboard", "router", "intake")
+LETTERS_PER_TRANSACTION = 200
+
+
+def dead_letters(kafka: Kafka) -> list[DeadLetter]:
+    """Those not yet replayed or cleared, oldest first."""
+    values = current_values(read_topic(kafka, topics.DEAD_LETTERS))
+    return [DeadLetter.model_validate_json(values[origin]) for origin in sorted(values)]
+
+
+@dataclass
+class Replay:
+    sent: list[DeadLetter] = field(default_factory=list)
+    kept: list[DeadLetter] = field(default_factory=list)
+
+
+def replay(
+    kafka: Kafka, letters: list[DeadLetter], refresh: Callable[[OnboardingEvent], OnboardingEvent]
+) -> Replay:
+    """Each event keeps its revision, so it cannot undo a newer one. `refresh` reads its local photos again."""
+    result = Replay()
+    producer = kafka.producer(f"replay.{uuid.uuid4().hex}")
+    producer.init_transactions(TIMEOUT)
+    for start in range(0, len(letters), LETTERS_PER_TRANSACTION):
+        outputs = []
+        for letter in letters[start : start + LETTERS_PER_TRANSACTION]:
+            try:
+                if letter.stage not in REPLAYABLE:
+                    raise InvalidEventError(letter.reason)
+                event = refresh(parse_event(letter.event.encode()))
+                outputs += [
+                    Output(topics.DEAD_LETTERS, letter.origin, None),
+                    accept(event.to_json(), letter.origin),
+                ]
+                result.sent.append(letter)
+            except InvalidEventError:
+                result.kept.append(letter)
+            except UnreadablePhotoError as error:
+                result.kept.append(letter.model_copy(update={"reason": str(error)}))
+        producer.begin_transaction()
+        for output in outputs:
+            kafka.send(producer, output)
+        producer.commit_transaction(TIMEOUT)
+    return result

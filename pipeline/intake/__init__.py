@@ -1,0 +1,1 @@
+"""Intake: the only service that meets untrusted photos."""

@@ -1,0 +1,69 @@
+"""Makes renditions in child processes, so that a photo that crashes or stalls a decoder harms nothing else."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+
+from pipeline.engines.hardware import usable_cores
+from pipeline.photos.decode import PhotoError, make_rendition
+
+CPU_SECONDS = 30
+# A child can also die by an operator's hand, which is not the photo's fault.
+ATTEMPTS = 3
+
+
+def _end_with_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _within_time(render: Callable[[bytes], bytes], data: bytes) -> bytes:
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # its signal ends the process, even inside a codec
+    try:
+        return render(data)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _new_child() -> ProcessPoolExecutor:
+    """A pool of one, so that a death points at one photo. The process starts with its first job."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+
+
+class Decoders:
+    def __init__(self, render: Callable[[bytes], bytes] = make_rendition) -> None:
+        self._render = render
+        self._idle: asyncio.LifoQueue[ProcessPoolExecutor] = asyncio.LifoQueue()
+        for _ in range(usable_cores()):
+            self._idle.put_nowait(child := _new_child())
+        child.submit(_within_time, render, b"")  # so that the first event does not wait for a start
+
+    async def render(self, data: bytes) -> bytes:
+        """Raises PhotoError."""
+        child = await self._idle.get()
+        try:
+            for _ in range(ATTEMPTS):
+                try:
+                    return await asyncio.wrap_future(child.submit(_within_time, self._render, data))
+                except BrokenProcessPool:
+                    child = _new_child()
+            raise PhotoError(
+                f"decoding it killed the decoder, or took over {CPU_SECONDS} s, {ATTEMPTS} times"
+            )
+        finally:
+            self._idle.put_nowait(child)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get_nowait().shutdown(wait=False, cancel_futures=True)

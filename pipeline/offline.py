@@ -1,0 +1,82 @@
+"""Embedding a catalogue to a Parquet file, with no servers."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from infra.catalog import BadRow
+from infra.errors import FashionDNAError
+from pipeline.embedder import Embedder
+from pipeline.model.folder import Floats
+from pipeline.originals import Originals
+from schemas.events import OnboardingEvent
+from schemas.records import DIMENSIONS
+
+ROWS_PER_GROUP = 16_384
+COLUMNS = pa.schema(
+    [("article_id", pa.string()), ("model_version", pa.string()), ("embedding", pa.list_(pa.float32()))]
+)
+
+
+def embed_catalog(
+    entries: Iterable[OnboardingEvent | BadRow],
+    embedder: Embedder,
+    originals: Originals,
+    on_failure: Callable[[str | None, str], None],
+) -> Iterator[tuple[str, Floats]]:
+    """An id and an embedding for each article. `on_failure` gets the id and cause of each that has none."""
+    in_flight: deque[str] = deque()
+
+    def events() -> Iterator[OnboardingEvent]:
+        for entry in entries:
+            if isinstance(entry, BadRow):
+                on_failure(entry.article_id, f"line {entry.line}: {entry.reason}")
+            elif not entry.withdrawn:
+                yield entry
+
+    def photos() -> Iterator[list[bytes]]:
+        for event, found in originals.read_each(events(), lambda event: event.images):
+            if isinstance(found, Exception):
+                on_failure(event.article_id, str(found))
+            else:
+                in_flight.append(event.article_id)
+                yield found
+
+    for result in embedder.embed_stream(photos()):
+        article_id = in_flight.popleft()
+        if isinstance(result, Exception):
+            on_failure(article_id, str(result))
+        else:
+            yield article_id, result
+
+
+def write_embeddings(embedded: Iterator[tuple[str, Floats]], version: str, out: Path) -> int:
+    """Returns the number of rows. An earlier file at `out` stays until the new one is whole."""
+    if out.is_dir():
+        raise FashionDNAError(f"cannot write {out}: it is a folder")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    draft = out.with_name(f".{out.name}.{os.getpid()}")
+    written = 0
+    try:
+        with pq.ParquetWriter(draft, COLUMNS, use_dictionary=["model_version"]) as writer:
+            while rows := list(islice(embedded, ROWS_PER_GROUP)):
+                ids, vectors = zip(*rows, strict=True)
+                writer.write_table(_table(ids, version, np.concatenate(vectors)))
+                written += len(rows)
+        if not written:
+            raise FashionDNAError("no article could be embedded")
+        draft.replace(out)
+    finally:
+        draft.unlink(missing_ok=True)
+    return written
+
+
+def _table(ids: tuple[str, ...], version: str, numbers: Floats) -> pa.Table:
+    vectors = pa.FixedSizeListArray.from_arrays(numbers, DIMENSIONS).cast(COLUMNS.field("embedding").type)
+    return pa.Table.from_arrays([pa.array(ids), pa.repeat(version, len(ids)), vectors], schema=COLUMNS)

@@ -1,0 +1,136 @@
+"""The FashionDNA worker: from `articles` to one model version's embeddings."""
+
+import time
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from itertools import chain
+
+from prometheus_client import Counter, Histogram
+from pydantic import ValidationError
+
+from infra.diskmap import DiskMap
+from infra.errors import UnavailableError
+from infra.kafka import groups
+from infra.kafka.loop import Stage
+from infra.kafka.reading import read_topic
+from infra.kafka.records import Output, Record, refuse
+from infra.monitoring import SECONDS
+from infra.service import Context
+from infra.stores.objects import MissingObjectError, Objects
+from pipeline.embedder import Embedder
+from pipeline.photos.decode import PhotoError
+from pipeline.registry import open_model
+from schemas import topics
+from schemas.records import Article, Embedding
+from schemas.revisions import time_of
+
+# A batch is sized to take about this long, since a live event may wait behind two of them.
+BATCH_SECONDS = 0.4
+FEWEST_ARTICLES, MOST_ARTICLES = 12, 4096
+ARTICLES_READ_AHEAD = 128
+
+PHOTOS = Counter(
+    "fashiondna_photos_embedded", "Photos of articles that went through the network.", ["version"]
+)
+DELAY = Histogram(
+    "fashiondna_embedding_delay_seconds",
+    "From an event's arrival to its embedding.",
+    ["version"],
+    buckets=SECONDS,
+)
+
+
+class Worker(Stage):
+    batch_size = FEWEST_ARTICLES
+    batches_in_flight = 2  # the engine stays busy while a batch is read or committed
+
+    def __init__(self, context: Context, version: str) -> None:
+        settings = context.settings
+        self.group = groups.worker(version)
+        self._kafka, self._version, self._topic = context.kafka, version, topics.embeddings(version)
+        self._embedder = Embedder(open_model(settings, version), settings.engine, settings.cache)
+        self._objects = Objects(settings)
+        self._readers = ThreadPoolExecutor(32 if "://" in settings.store_location else 1)
+        self._last = DiskMap()  # article to its last embedding record
+
+    def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
+        self._last.clear()
+        written = read_topic(self._kafka, self._topic, dict.fromkeys(notes, 0))
+        self._last.update((record.key, record.text) for record in written)
+        return {}
+
+    def process(self, batch: list[Record]) -> list[Output]:
+        outputs: dict[int, Output] = {}  # by place in the batch, since their order is the article's history
+        unseen: dict[int, Article] = {}
+        for place, record in enumerate(batch):
+            if record.value is None:
+                self._last.discard(record.key)
+                outputs[place] = Output(self._topic, record.key, None, record.headers, record.partition)
+                continue
+            try:
+                article = Article.model_validate_json(record.value)
+            except ValidationError as error:
+                outputs[place] = refuse(record, "worker", error)
+                continue
+            if (vector := self._reusable(article)) is not None:
+                outputs[place] = self._write(record, article, vector, {topics.REUSED_HEADER: "1"})
+            else:
+                unseen[place] = article
+        for (place, article), result in zip(unseen.items(), self._embed(list(unseen.values())), strict=True):
+            if isinstance(result, str):
+                outputs[place] = refuse(batch[place], "worker", result, article.origin)
+            else:
+                outputs[place] = self._write(batch[place], article, result, {})
+        return [outputs[place] for place in sorted(outputs)]
+
+    def close(self) -> None:
+        self._readers.shutdown(cancel_futures=True)
+
+    def _reusable(self, article: Article) -> list[float] | None:
+        """A rendition's key holds its content hash, so the same keys give the same vector."""
+        try:
+            last = Embedding.model_validate_json(self._last.get(article.article_id) or "")
+        except ValidationError:
+            return None
+        return last.embedding if sorted(last.photos) == sorted(article.photos) else None
+
+    def _embed(self, articles: list[Article]) -> list[list[float] | str]:
+        """A vector for each, or the reason why there is none."""
+        if not articles:
+            return []
+        began = time.monotonic()
+        results = [
+            f"a stored rendition is missing or damaged; onboard the article again ({result})"
+            if isinstance(result, PhotoError)
+            else result.tolist()
+            for result in self._embedder.embed_stream(self._renditions(articles))
+        ]
+        PHOTOS.labels(self._version).inc(sum(len(article.photos) for article in articles))
+        fitting = int(len(articles) * BATCH_SECONDS / (time.monotonic() - began))
+        self.batch_size = max(FEWEST_ARTICLES, min(fitting, 2 * self.batch_size, MOST_ARTICLES))
+        return results
+
+    def _renditions(self, articles: list[Article]) -> Iterator[list[bytes]]:
+        return chain.from_iterable(
+            self._readers.map(self._read, articles[start : start + ARTICLES_READ_AHEAD])
+            for start in range(0, len(articles), ARTICLES_READ_AHEAD)
+        )
+
+    def _read(self, article: Article) -> list[bytes]:
+        try:
+            return [self._objects.get(key) for key in article.photos]
+        except MissingObjectError:
+            if next(self._objects.ages("photos"), None) is None:  # unmounted, or not the one that intake uses
+                raise UnavailableError(
+                    f"the object store at {self._objects.location} has no photos"
+                ) from None
+            return []
+
+    def _write(
+        self, record: Record, article: Article, vector: list[float], headers: dict[str, str]
+    ) -> Output:
+        embedding = Embedding.model_construct(**vars(article), model_version=self._version, embedding=vector)
+        self._last[record.key] = text = embedding.model_dump_json()
+        DELAY.labels(self._version).observe((datetime.now(UTC) - time_of(article.origin)).total_seconds())
+        return Output(self._topic, record.key, text.encode(), record.headers | headers, record.partition)

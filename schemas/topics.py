@@ -1,0 +1,58 @@
+"""Every topic: its name after the prefix, its record and its settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel
+
+from schemas.events import OnboardingEvent
+from schemas.records import AcceptedEvent, Article, DeadLetter, Embedding, ModelSwitch
+
+DAY_MS = 86_400_000
+DEAD_LETTER_DAYS = 30
+
+REVISION_HEADER = "revision"
+# On a `backlog` tombstone: how the event ended.
+OUTCOME_HEADER = "outcome"
+Outcome = Literal["written", "superseded", "refused"]
+# On an embedding whose photos had not changed, so that the network did not run.
+REUSED_HEADER = "reused"
+SWITCH_KEY = "switch"
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    record: type[BaseModel]
+    config: Mapping[str, str]
+    # These share one partition count, so an article has the same partition number in each.
+    by_article: bool = False
+
+
+_QUEUE = {"cleanup.policy": "delete", "retention.ms": str(30 * DAY_MS)}
+# Tombstones carry the revision that keeps an older event from bringing an article back.
+_TABLE = {"cleanup.policy": "compact", "delete.retention.ms": str(90 * DAY_MS), "segment.ms": str(DAY_MS)}
+
+ONBOARDING = Topic("onboarding", OnboardingEvent, {**_QUEUE, "message.timestamp.type": "LogAppendTime"})
+ACCEPTED = Topic("accepted", AcceptedEvent, _QUEUE, by_article=True)
+BACKLOG = Topic(
+    "backlog",
+    AcceptedEvent,
+    {"cleanup.policy": "compact", "delete.retention.ms": "3600000", "segment.ms": "3600000"},
+    by_article=True,
+)
+ARTICLES = Topic("articles", Article, _TABLE, by_article=True)
+EMBEDDINGS = Topic("embeddings", Embedding, _TABLE, by_article=True)
+MODELS = Topic("models", ModelSwitch, _TABLE)
+DEAD_LETTERS = Topic(
+    "dead-letters",
+    DeadLetter,
+    {**_TABLE, "cleanup.policy": "compact,delete", "retention.ms": str(DEAD_LETTER_DAYS * DAY_MS)},
+)
+
+UNVERSIONED = (ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, DEAD_LETTERS)
+
+
+def embeddings(version: str) -> Topic:
+    return replace(EMBEDDINGS, name=f"{EMBEDDINGS.name}.{version}")
