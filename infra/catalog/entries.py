@@ -1,5 +1,6 @@
 """What every catalogue reader yields."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +20,8 @@ class BadRow:
 Entry = OnboardingEvent | BadRow
 
 
-def entry_from(fields: dict[str, Any], line: int, original: str) -> Entry:
+def entry_from(fields: dict[str, Any], line: int, original: Callable[[], str]) -> Entry:
     try:
         return validate_event(fields)
     except InvalidEventError as error:
-        return BadRow(line, str(error), error.article_id, original)
+        return BadRow(line, str(error), error.article_id, original())

@@ -42,5 +42,5 @@ def read_photos(files: Iterable[Path], source: str | None) -> Iterator[Entry]:
             yield BadRow(number, f"{address} has the same name as {first}; rename one", article_id, address)
         else:
             yield entry_from(
-                {"article_id": article_id, "images": [address], "source": source}, number, address
+                {"article_id": article_id, "images": [address], "source": source}, number, photo.as_posix
             )

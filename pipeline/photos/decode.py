@@ -160,7 +160,7 @@ def _transform_to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform 
     """None where the profile changes nothing, or is unusable, which browsers also take as sRGB."""
     try:
         transform = ImageCms.buildTransform(
-            BytesIO(profile),  # type: ignore[arg-type]
+            BytesIO(profile),
             ImageCms.createProfile("sRGB"),
             mode,
             "RGB",

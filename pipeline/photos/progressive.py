@@ -20,7 +20,7 @@ _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 
 @dataclass(frozen=True, slots=True)
 class Scan:
-    """Carries a component's coefficients from `first` on. It refines earlier scans unless `known_bit` is 0."""
+    """A component's coefficients from `first` on. Refines earlier scans unless `known_bit` is 0."""
 
     start: int
     end: int
