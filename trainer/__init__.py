@@ -1,0 +1,1 @@
+"""Training a model version on a catalogue, and measuring it."""
