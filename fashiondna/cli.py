@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from fashiondna.commands import catalog, dead_letters, demo, search, system
+from fashiondna.commands import catalog, dead_letters, demo, models, search, system
 from infra.errors import FashionDNAError, one_line
 
 # Plain help text, since loading Rich would double the time that it takes.
@@ -30,6 +30,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(dead_letters.app, name="dead-letters")
+app.add_typer(models.app, name="models")
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
@@ -33,6 +33,10 @@ class DiskMap:
     def update(self, items: Iterable[tuple[str, str]]) -> None:
         with self._lock, self._db:
             self._db.executemany("INSERT OR REPLACE INTO map VALUES (?, ?)", items)
+
+    def values(self) -> Iterator[str]:
+        """In order of key. The map must not change meanwhile."""
+        return (value for (value,) in self._db.execute("SELECT value FROM map ORDER BY key"))
 
     def discard(self, key: str) -> None:
         with self._lock, self._db:

@@ -31,6 +31,7 @@ class Health:
     STUCK_SECONDS = 120
 
     def __init__(self) -> None:
+        self.lags: dict[str, int] = {}
         self._reports: dict[str, tuple[float, str | None]] = {}
 
     def report(self, stage: str, problem: str | None = None) -> None:

@@ -12,8 +12,9 @@ import structlog
 from filelock import FileLock, Timeout
 
 from infra.embedded.ports import claim_port
-from infra.errors import UnavailableError
+from infra.errors import UnavailableError, one_line
 from infra.kafka.cluster import Kafka
+from infra.kafka.groups import group_name
 from infra.kafka.loop import Stage, run_stage
 from infra.kafka.reading import Tail
 from infra.kafka.switch import FIRST, prepare_topics
@@ -21,6 +22,8 @@ from infra.monitoring import STARTING, Health, serve_monitoring
 from infra.settings import Settings
 from schemas import topics
 from schemas.records import ModelSwitch
+
+RETRY_SECONDS = 10
 
 log = structlog.get_logger()
 
@@ -51,6 +54,7 @@ class Context:
     settings: Settings
     kafka: Kafka
     switch: ModelSwitch = field(default_factory=lambda: FIRST)
+    health: Health = field(default_factory=Health)
 
 
 class Service:
@@ -60,7 +64,7 @@ class Service:
         self._settings, self._name, self._build, self._per_version = settings, name, build, per_version
         self._kafka = Kafka(settings)
         self._context = Context(settings, self._kafka)
-        self._health = Health()
+        self._health = self._context.health
         self._stages: dict[str | None, tuple[threading.Event, Future[None]]] = {}
 
     def run(self, stop: threading.Event) -> None:
@@ -82,37 +86,43 @@ class Service:
                     stop.wait(1)
 
     def _follow_switch(self, stop: threading.Event) -> None:
-        prepare_topics(self._kafka)
+        self._kafka.ensure_topics(topics.UNVERSIONED)
         with closing(Tail(self._kafka, [topics.MODELS])) as changes:
-            # Read again once the tail is open, so that no change falls between the two.
-            self._serve(prepare_topics(self._kafka))
+            self._context.switch = prepare_topics(self._kafka)  # after the tail opens, so no change is missed
             self._health.forget("models")
             while not stop.is_set():
+                self._start_and_stop_stages()
                 if list(changes.poll(0.2)):
-                    self._serve(prepare_topics(self._kafka))
-                for _, running in self._stages.values():
-                    if running.done():
-                        running.result()  # a stage's own fault ends the process
+                    self._context.switch = prepare_topics(self._kafka)
 
-    def _serve(self, switch: ModelSwitch) -> None:
-        self._context.switch = switch
-        wanted: set[str | None] = set(switch.running) if self._per_version else {None}
-        for version in self._stages.keys() - wanted:
-            stop, running = self._stages.pop(version)
-            stop.set()
-            running.result()
+    def _start_and_stop_stages(self) -> None:
+        wanted: set[str | None] = set(self._context.switch.running) if self._per_version else {None}
+        for version, (stop, running) in list(self._stages.items()):
+            if version not in wanted:
+                stop.set()
+            if running.done():
+                del self._stages[version]
+                running.result()  # a fault of our own ends the process
         for version in wanted - self._stages.keys():
             stop = threading.Event()
             self._stages[version] = stop, self._pool.submit(self._run_stage, version, stop)
 
     def _run_stage(self, version: str | None, stop: threading.Event) -> None:
-        building = f"building {version}"
-        self._health.report(building, STARTING)
-        # Built before it joins its group, since an engine can take minutes.
-        stage = self._build(self._context, version) if version else self._build(self._context)
-        self._health.report(stage.group.name, STARTING)
-        self._health.forget(building)
-        run_stage(self._kafka, stage, self._replica, self._health, stop)
+        name = group_name(self._name, version)
+        self._health.report(name, STARTING)
+        try:
+            # Built before it joins its group, since an engine can take minutes.
+            stage = self._build(self._context, version) if version else self._build(self._context)
+            run_stage(self._kafka, stage, self._replica, self._health, stop)
+        except Exception as error:
+            # A broken candidate must not take the live version down with it.
+            if version in (None, self._context.switch.live) and not isinstance(error, UnavailableError):
+                raise
+            log.exception("a stage failed, and will be tried again", stage=name)
+            self._health.report(name, f"{name}: {one_line(error)}")
+            stop.wait(RETRY_SECONDS)
+        if stop.is_set():
+            self._health.forget(name)
 
     def _stop_stages(self) -> None:
         for stop, _ in self._stages.values():

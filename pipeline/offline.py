@@ -13,8 +13,10 @@ import pyarrow.parquet as pq
 from infra.catalog import BadRow
 from infra.errors import FashionDNAError
 from pipeline.embedder import Embedder
-from pipeline.model.folder import Floats
+from pipeline.model.folder import Floats, Model
+from pipeline.model.tags import Tagger
 from pipeline.originals import Originals
+from schemas import tables
 from schemas.events import OnboardingEvent
 from schemas.records import DIMENSIONS
 
@@ -56,18 +58,19 @@ def embed_catalog(
             yield article_id, result
 
 
-def write_embeddings(embedded: Iterator[tuple[str, Floats]], version: str, out: Path) -> int:
+def write_embeddings(embedded: Iterator[tuple[str, Floats]], model: Model, out: Path) -> int:
     """Returns the number of rows. An earlier file at `out` stays until the new one is whole."""
     if out.is_dir():
         raise FashionDNAError(f"cannot write {out}: it is a folder")
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name}.{os.getpid()}")
-    written = 0
+    written, tagger = 0, Tagger.of(model)
+    columns = COLUMNS.append(pa.field("tags", tables.TAGS)) if tagger else COLUMNS
     try:
-        with pq.ParquetWriter(draft, COLUMNS, use_dictionary=["model_version"]) as writer:
+        with pq.ParquetWriter(draft, columns, use_dictionary=["model_version"]) as writer:
             while rows := list(islice(embedded, ROWS_PER_GROUP)):
                 ids, vectors = zip(*rows, strict=True)
-                writer.write_table(_table(ids, version, np.concatenate(vectors)))
+                writer.write_table(_table(ids, np.stack(vectors), model.version, tagger))
                 written += len(rows)
         if not written:
             raise FashionDNAError("no article could be embedded")
@@ -77,6 +80,9 @@ def write_embeddings(embedded: Iterator[tuple[str, Floats]], version: str, out: 
     return written
 
 
-def _table(ids: tuple[str, ...], version: str, numbers: Floats) -> pa.Table:
-    vectors = pa.FixedSizeListArray.from_arrays(numbers, DIMENSIONS).cast(COLUMNS.field("embedding").type)
-    return pa.Table.from_arrays([pa.array(ids), pa.repeat(version, len(ids)), vectors], schema=COLUMNS)
+def _table(ids: tuple[str, ...], vectors: Floats, version: str, tagger: Tagger | None) -> pa.Table:
+    lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), DIMENSIONS).cast(
+        COLUMNS.field("embedding").type
+    )
+    table = pa.Table.from_arrays([pa.array(ids), pa.repeat(version, len(ids)), lists], schema=COLUMNS)
+    return table.append_column("tags", pa.array(tagger.tags(vectors), tables.TAGS)) if tagger else table

@@ -4,8 +4,10 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, repeat
+from typing import NamedTuple
 
+import numpy as np
 from prometheus_client import Counter, Histogram
 from pydantic import ValidationError
 
@@ -19,16 +21,18 @@ from infra.monitoring import SECONDS
 from infra.service import Context
 from infra.stores.objects import MissingObjectError, Objects
 from pipeline.embedder import Embedder
+from pipeline.model.tags import Tagger
 from pipeline.photos.decode import PhotoError
 from pipeline.registry import open_model
 from schemas import topics
-from schemas.records import Article, Embedding
+from schemas.records import Article, Embedding, Tag
 from schemas.revisions import time_of
 
 # A batch is sized to take about this long, since a live event may wait behind two of them.
 BATCH_SECONDS = 0.4
 FEWEST_ARTICLES, MOST_ARTICLES = 12, 4096
 ARTICLES_READ_AHEAD = 128
+GIVE_WAY_SECONDS = 10
 
 PHOTOS = Counter(
     "fashiondna_photos_embedded", "Photos of articles that went through the network.", ["version"]
@@ -41,6 +45,13 @@ DELAY = Histogram(
 )
 
 
+class Look(NamedTuple):
+    """What a model makes of an article's photos."""
+
+    embedding: list[float]
+    tags: list[Tag]
+
+
 class Worker(Stage):
     batch_size = FEWEST_ARTICLES
     batches_in_flight = 2  # the engine stays busy while a batch is read or committed
@@ -49,7 +60,9 @@ class Worker(Stage):
         settings = context.settings
         self.group = groups.worker(version)
         self._kafka, self._version, self._topic = context.kafka, version, topics.embeddings(version)
-        self._embedder = Embedder(open_model(settings, version), settings.engine, settings.cache)
+        self._context = context
+        model = open_model(settings, version)
+        self._embedder, self._tagger = Embedder(model, settings.engine, settings.cache), Tagger.of(model)
         self._objects = Objects(settings)
         self._readers = ThreadPoolExecutor(32 if "://" in settings.store_location else 1)
         self._last = DiskMap()  # article to its last embedding record
@@ -73,8 +86,8 @@ class Worker(Stage):
             except ValidationError as error:
                 outputs[place] = refuse(record, "worker", error)
                 continue
-            if (vector := self._reusable(article)) is not None:
-                outputs[place] = self._write(record, article, vector, {topics.REUSED_HEADER: "1"})
+            if (known := self._reusable(article)) is not None:
+                outputs[place] = self._write(record, article, known, {topics.REUSED_HEADER: "1"})
             else:
                 unseen[place] = article
         for (place, article), result in zip(unseen.items(), self._embed(list(unseen.values())), strict=True):
@@ -87,29 +100,40 @@ class Worker(Stage):
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
 
-    def _reusable(self, article: Article) -> list[float] | None:
+    def _reusable(self, article: Article) -> Look | None:
         """A rendition's key holds its content hash, so the same keys give the same vector."""
         try:
             last = Embedding.model_validate_json(self._last.get(article.article_id) or "")
         except ValidationError:
             return None
-        return last.embedding if sorted(last.photos) == sorted(article.photos) else None
+        return Look(last.embedding, last.tags) if sorted(last.photos) == sorted(article.photos) else None
 
-    def _embed(self, articles: list[Article]) -> list[list[float] | str]:
-        """A vector for each, or the reason why there is none."""
+    def _embed(self, articles: list[Article]) -> list[Look | str]:
+        """A result for each, or the reason why there is none."""
         if not articles:
             return []
+        self._give_way()
         began = time.monotonic()
-        results = [
-            f"a stored rendition is missing or damaged; onboard the article again ({result})"
-            if isinstance(result, PhotoError)
-            else result.tolist()
-            for result in self._embedder.embed_stream(self._renditions(articles))
-        ]
+        results = list(self._embedder.embed_stream(self._renditions(articles)))
+        vectors = [result for result in results if not isinstance(result, PhotoError)]
+        tags = iter(self._tagger.tags(np.stack(vectors))) if self._tagger and vectors else repeat([])
         PHOTOS.labels(self._version).inc(sum(len(article.photos) for article in articles))
         fitting = int(len(articles) * BATCH_SECONDS / (time.monotonic() - began))
         self.batch_size = max(FEWEST_ARTICLES, min(fitting, 2 * self.batch_size, MOST_ARTICLES))
-        return results
+        return [
+            "a stored rendition is missing or damaged: onboard the article again"
+            if isinstance(result, PhotoError)
+            else Look(result.tolist(), [Tag(**tag) for tag in next(tags)])
+            for result in results
+        ]
+
+    def _give_way(self) -> None:
+        """A version that is not live pauses while the live one lags, though not for so long as to leave its group."""
+        deadline = time.monotonic() + GIVE_WAY_SECONDS
+        while (live := self._context.switch.live) != self._version and time.monotonic() < deadline:
+            if not self._context.health.lags.get(groups.worker(live).name):
+                return
+            time.sleep(0.02)
 
     def _renditions(self, articles: list[Article]) -> Iterator[list[bytes]]:
         return chain.from_iterable(
@@ -127,10 +151,8 @@ class Worker(Stage):
                 ) from None
             return []
 
-    def _write(
-        self, record: Record, article: Article, vector: list[float], headers: dict[str, str]
-    ) -> Output:
-        embedding = Embedding.model_construct(**vars(article), model_version=self._version, embedding=vector)
+    def _write(self, record: Record, article: Article, look: Look, headers: dict[str, str]) -> Output:
+        embedding = Embedding.model_construct(**vars(article), model_version=self._version, **look._asdict())
         self._last[record.key] = text = embedding.model_dump_json()
         DELAY.labels(self._version).observe((datetime.now(UTC) - time_of(article.origin)).total_seconds())
         return Output(self._topic, record.key, text.encode(), record.headers | headers, record.partition)

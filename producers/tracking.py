@@ -65,7 +65,7 @@ class Tracker:
 
     def stores_are_current(self) -> bool:
         stores = (groups.indexer(self._version), groups.lake(self._version))
-        return all(groups.has_passed(self._kafka, store, self._embedded_up_to) for store in stores)
+        return all(groups.has_reached(self._kafka, store, self._embedded_up_to) for store in stores)
 
     def close(self) -> None:
         self._tail.close()
@@ -92,7 +92,7 @@ class Tracker:
             ran = record.value is not None and topics.REUSED_HEADER not in record.headers
             self._pace.append((time.monotonic(), self.flights[position].photos, ran))
             self._land(position, "withdrawn" if record.value is None else "embedded" if ran else "unchanged")
-            self._embedded_up_to[record.partition] = record.offset
+            self._embedded_up_to[record.partition] = record.offset + 1
 
     def _land(self, position: str, outcome: str) -> None:
         flight = self.flights.pop(position)

@@ -39,6 +39,12 @@ class Article(ArticleDetails):
     photos: list[str] = Field(min_length=1, description="The renditions' keys in the object store.")
 
 
+class Tag(BaseModel):
+    name: str
+    value: str
+    confidence: float = Field(ge=0, le=1)
+
+
 class Embedding(Article):
     """An article with its fingerprint. Only vectors of one `model_version` can be compared."""
 
@@ -46,6 +52,7 @@ class Embedding(Article):
     embedding: Annotated[
         list[float], Field(min_length=DIMENSIONS, max_length=DIMENSIONS), AfterValidator(_unit_length)
     ]
+    tags: list[Tag] = Field(default_factory=list, description="Predicted by a trained model, best first.")
 
 
 class DeadLetter(BaseModel):
@@ -53,7 +60,7 @@ class DeadLetter(BaseModel):
 
     origin: Stamp
     article_id: str | None
-    stage: Literal["onboard", "router", "intake", "worker", "indexer", "lake"]
+    stage: Literal["onboard", "router", "intake", "worker", "indexer", "lake", "promoter"]
     reason: str
     event: str = Field(description="The original event as text, cut short only where it is oversized.")
     retrying: bool = Field(False, description="Intake is still trying, and clears the letter on success.")
@@ -67,11 +74,22 @@ class DeadLetter(BaseModel):
         return self.model_copy(update=cut).model_dump_json().encode()
 
 
+class ModelRequest(BaseModel):
+    """Asks the promoter to change the switch."""
+
+    action: Literal["backfill", "promote", "retire"]
+    version: Version
+
+
 class ModelSwitch(BaseModel):
     """The one record that says which version answers queries, and which ones are kept up to date."""
 
     live: Version
     running: list[Version]
+    promoting: Version | None = Field(None, description="Goes live once its stores have caught up.")
+    previous: Version | None = Field(None, description="What a rollback returns to.")
+    retiring: list[Version] = Field(default_factory=list, description="Their vectors are being deleted.")
+    problem: str | None = Field(None, description="Why the last promotion was given up.")
 
     @model_validator(mode="after")
     def _live_is_running(self) -> Self:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from schemas.events import OnboardingEvent
-from schemas.records import AcceptedEvent, Article, DeadLetter, Embedding, ModelSwitch
+from schemas.records import AcceptedEvent, Article, DeadLetter, Embedding, ModelRequest, ModelSwitch
 
 DAY_MS = 86_400_000
 DEAD_LETTER_DAYS = 30
@@ -19,6 +19,9 @@ Outcome = Literal["written", "superseded", "refused"]
 # On an embedding whose photos had not changed, so that the network did not run.
 REUSED_HEADER = "reused"
 SWITCH_KEY = "switch"
+# On a switch record that answers a request: that request's key, and the cause if it was refused.
+REQUEST_HEADER = "request"
+REFUSAL_HEADER = "refusal"
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,18 @@ BACKLOG = Topic(
 ARTICLES = Topic("articles", Article, _TABLE, by_article=True)
 EMBEDDINGS = Topic("embeddings", Embedding, _TABLE, by_article=True)
 MODELS = Topic("models", ModelSwitch, _TABLE)
+MODEL_REQUESTS = Topic(
+    "model-requests",
+    ModelRequest,
+    {"cleanup.policy": "delete", "retention.ms": str(DAY_MS), "segment.ms": str(DAY_MS)},
+)
 DEAD_LETTERS = Topic(
     "dead-letters",
     DeadLetter,
     {**_TABLE, "cleanup.policy": "compact,delete", "retention.ms": str(DEAD_LETTER_DAYS * DAY_MS)},
 )
 
-UNVERSIONED = (ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, DEAD_LETTERS)
+UNVERSIONED = (ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, MODEL_REQUESTS, DEAD_LETTERS)
 
 
 def embeddings(version: str) -> Topic:

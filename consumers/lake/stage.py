@@ -36,7 +36,7 @@ class LakeWriter(Stage):
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
         self._topic_id = self._kafka.topic_id(self.group.source)
         with lake_reachable(self._settings):
-            self._table = open_table(self._settings, "embeddings", tables.EMBEDDINGS, ["model_version"])
+            self._table = open_table(self._settings, tables.EMBEDDINGS)
             self._positions = {partition: self._stored_position(partition) for partition in notes}
             self._known.clear()
             for rows in self._table.scan(
@@ -76,9 +76,9 @@ class LakeWriter(Stage):
     def _write(self, changes: Changes, positions: dict[int, int]) -> None:
         withdrawn = [article_id for article_id in changes.withdrawn if article_id in self._known]
         rows = pa.Table.from_pylist(
-            [vars(record) for record in changes.records]
+            [vars(record) | {"tags": list(map(vars, record.tags))} for record in changes.records]
             + [{"article_id": article_id, "model_version": self._version} for article_id in withdrawn],
-            tables.EMBEDDINGS,
+            tables.EMBEDDINGS.schema,
         )
         commit = CommitProperties(
             app_transactions=[Transaction(self._application(number), at) for number, at in positions.items()]

@@ -120,7 +120,7 @@ def withdraw(
 def embed(
     path: Catalog,
     out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
-    model: Annotated[str, typer.Option(help="The model version.")] = "starter",
+    model: Annotated[str | None, typer.Option(help="The model version. By default, the live one.")] = None,
     engine: Annotated[str | None, typer.Option(help="tensorrt, cuda, openvino or reference.")] = None,
     column: Columns = None,
     images: Images = None,
@@ -137,7 +137,7 @@ def embed(
     from pipeline.embedder import Embedder
     from pipeline.offline import embed_catalog, write_embeddings
     from pipeline.originals import Originals
-    from pipeline.registry import open_model
+    from pipeline.registry import live_version, open_model
 
     settings = load()
     options = _options(
@@ -145,7 +145,9 @@ def embed(
     )
     entries = read_catalog(path, options)
     first = next(entries)  # a file that cannot be read fails before an engine is built
-    embedder = Embedder(open_model(settings, model), engine or settings.engine, settings.cache)
+    embedder = Embedder(
+        open_model(settings, model or live_version(settings)), engine or settings.engine, settings.cache
+    )
     failed = []
 
     def on_failure(article_id: str | None, reason: str) -> None:
@@ -157,7 +159,7 @@ def embed(
         progress("embedding", lambda: sum(1 for _ in read_catalog(path, options))) as update,
     ):
         embedded = embed_catalog(chain([first], entries), embedder, originals, on_failure)
-        written = write_embeddings(counting(embedded, update), model, out)
+        written = write_embeddings(counting(embedded, update), embedder.model, out)
     say(f"Wrote {written:,} embeddings to {out} ({embedder.engine_name} engine); {len(failed):,} skipped.")
     if as_json:
         print_json({"out": str(out), "articles": written, "engine": embedder.engine_name, "failed": failed})

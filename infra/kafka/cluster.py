@@ -132,6 +132,10 @@ class Kafka:
                 if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                     raise
 
+    def delete_topic(self, topic: Topic) -> None:
+        if self.name(topic) in self.admin.list_topics(timeout=TIMEOUT).topics:
+            self.admin.delete_topics([self.name(topic)], request_timeout=TIMEOUT)[self.name(topic)].result()
+
     def topic_id(self, topic: Topic) -> str:
         """Changes when a topic is deleted and made again, which makes its old offsets meaningless."""
         return str(self._describe(topic).topic_id)
@@ -147,9 +151,9 @@ class Kafka:
         )
         return {place.partition: future.result().offset for place, future in found.items()}
 
-    def committed(self, group: str, topic: Topic, partitions: Iterable[int]) -> list[TopicPartition]:
+    def committed(self, group_id: str, topic: Topic, partitions: Iterable[int]) -> list[TopicPartition]:
         places = [TopicPartition(self.name(topic), partition) for partition in partitions]
-        request = ConsumerGroupTopicPartitions(self.name(group), places)
+        request = ConsumerGroupTopicPartitions(group_id, places)
         (future,) = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT).values()
         return list(future.result().topic_partitions)
 

@@ -1,14 +1,21 @@
 """The services' consumer groups, and how far behind each is."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+
+from confluent_kafka import TopicPartition
 
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import read_topic
 from schemas import topics
 from schemas.topics import Topic
 
-# Below this, a gap in offsets may be nothing but transaction markers.
+# Below this, a gap in offsets may be nothing but transaction markers and aborted records.
 COUNTED_GAP = 200
+
+
+def group_name(service: str, version: str | None) -> str:
+    return f"{service}.{version}" if version else service
 
 
 @dataclass(frozen=True)
@@ -19,11 +26,12 @@ class Group:
 
     @property
     def name(self) -> str:
-        return f"{self.service}.{self.version}" if self.version else self.service
+        return group_name(self.service, self.version)
 
 
 ROUTER = Group("router", topics.ONBOARDING)
 INTAKE = Group("intake", topics.ACCEPTED)
+PROMOTER = Group("promoter", topics.MODEL_REQUESTS)
 
 
 def worker(version: str) -> Group:
@@ -39,22 +47,34 @@ def lake(version: str) -> Group:
 
 
 def all_groups(versions: list[str]) -> list[Group]:
-    return [ROUTER, INTAKE, *(group(version) for version in versions for group in (worker, indexer, lake))]
+    return [
+        ROUTER,
+        INTAKE,
+        PROMOTER,
+        *(group(version) for version in versions for group in (worker, indexer, lake)),
+    ]
+
+
+def _committed(kafka: Kafka, group: Group, partitions: Iterable[int]) -> list[TopicPartition]:
+    return kafka.committed(kafka.name(group.name), group.source, partitions)
+
+
+def _unfinished(kafka: Kafka, group: Group, committed: list[TopicPartition], ends: Mapping[int, int]) -> int:
+    """Records before `ends`: exact when few, and somewhat high when many."""
+    starts = {place.partition: max(place.offset, 0) for place in committed}
+    gap = sum(max(ends[partition] - start, 0) for partition, start in starts.items())
+    return gap if gap >= COUNTED_GAP else sum(1 for _ in read_topic(kafka, group.source, starts, ends))
 
 
 def lag(kafka: Kafka, group: Group) -> int:
-    """Records that the group has yet to finish: exact when few, and a little high when many."""
     ends = kafka.end_offsets(group.source)
-    committed = kafka.committed(group.name, group.source, ends)
-    starts = {place.partition: max(place.offset, 0) for place in committed}
-    behind = sum(max(ends[partition] - start, 0) for partition, start in starts.items())
-    if behind < COUNTED_GAP:
-        behind = sum(1 for _ in read_topic(kafka, group.source, starts))
+    committed = _committed(kafka, group, ends)
     # Intake commits an event as it enters the backlog, and notes the backlog's size with the offset.
-    return behind + (sum(int(place.metadata or 0) for place in committed) if group == INTAKE else 0)
+    held = sum(int(place.metadata or 0) for place in committed) if group == INTAKE else 0
+    return _unfinished(kafka, group, committed, ends) + held
 
 
-def has_passed(kafka: Kafka, group: Group, offsets: dict[int, int]) -> bool:
-    """Whether the group has finished the record at each partition's offset."""
-    committed = kafka.committed(group.name, group.source, offsets) if offsets else []
-    return all(place.offset > offsets[place.partition] for place in committed)
+def has_reached(kafka: Kafka, group: Group, ends: Mapping[int, int]) -> bool:
+    """Whether the group has started, and has finished every record before each partition's offset."""
+    committed = _committed(kafka, group, ends) if ends else []
+    return all(place.offset >= 0 for place in committed) and not _unfinished(kafka, group, committed, ends)

@@ -80,8 +80,8 @@ def run_stage(kafka: Kafka, stage: Stage, replica: str, health: Health, stop: th
                 log.warning("waiting for a dependency", stage=name, cause=str(error))
                 monitoring.OUTAGES.labels(name).inc()
                 health.report(name, str(error))
+                health.lags.pop(name, None)
                 stop.wait(1)
-    health.forget(name)
 
 
 class _Membership:
@@ -209,5 +209,6 @@ class _Membership:
             for place in places
         )
         in_flight = sum(len(batch) for batch, _ in self._flights)
-        monitoring.LAG.labels(self._name).set(unread + in_flight + self._stage.held())
+        self._health.lags[self._name] = lag = unread + in_flight + self._stage.held()
+        monitoring.LAG.labels(self._name).set(lag)
         self._health.report(self._name)

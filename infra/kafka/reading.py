@@ -31,12 +31,14 @@ def _assigned(kafka: Kafka, starts: Iterable[tuple[Topic, Mapping[int, int]]], t
     return consumer
 
 
-def read_topic(kafka: Kafka, topic: Topic, starts: Mapping[int, int] | None = None) -> Iterator[Record]:
-    """Every committed record that is there now, from `starts` (partition to offset) or the beginning.
+def read_topic(
+    kafka: Kafka, topic: Topic, starts: Mapping[int, int] | None = None, ends: Mapping[int, int] | None = None
+) -> Iterator[Record]:
+    """The committed records from `starts` to `ends` (partition to offset); by default, all there are now.
 
     It waits for transactions that are open now, so a partition's new owner sees all that the last one wrote.
     """
-    ends = kafka.end_offsets(topic)
+    ends = kafka.end_offsets(topic) if ends is None else ends
     starts = dict.fromkeys(ends, 0) if starts is None else starts
     unread = {partition: start for partition, start in starts.items() if start < ends[partition]}
     if not unread:

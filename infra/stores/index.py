@@ -111,8 +111,11 @@ class Index:
         properties = {IDENTITY: uuid.uuid4().hex}
         self._call("create_collection", schema=schema, properties=properties, consistency_level="Strong")
 
+    def has_alias(self) -> bool:
+        return ALIAS in self._call("list_aliases")["aliases"]
+
     def take_alias(self) -> None:
-        if ALIAS in self._call("describe_collection")["aliases"]:
+        if self.has_alias():
             return
         try:
             with self._reachable():
@@ -138,4 +141,5 @@ class Index:
         return list(found[0])
 
     def drop(self) -> None:
-        self._call("drop_collection")
+        if self._call("has_collection"):
+            self._call("drop_collection")

@@ -2,21 +2,21 @@
 
 from contextlib import AbstractContextManager
 
-import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
 from infra.errors import depending_on
 from infra.settings import Settings
+from schemas.tables import Table
 
 
 def lake_reachable(settings: Settings) -> AbstractContextManager[None]:
     return depending_on(f"the lake at {settings.lake_location}", DeltaError, OSError)
 
 
-def open_table(settings: Settings, name: str, schema: pa.Schema, partition_by: list[str]) -> DeltaTable:
+def open_table(settings: Settings, table: Table) -> DeltaTable:
     """Creates the table where there is none."""
-    location = f"{settings.lake_location}/{name}"
+    location = f"{settings.lake_location}/{table.name}"
     if not DeltaTable.is_deltatable(location):
         configuration = {
             # A merge rewrites whole files, so small ones keep an update cheap.
@@ -25,5 +25,5 @@ def open_table(settings: Settings, name: str, schema: pa.Schema, partition_by: l
             "delta.deletedFileRetentionDuration": "interval 1 day",
             "delta.logRetentionDuration": "interval 1 day",
         }
-        DeltaTable.create(location, schema, "ignore", partition_by, configuration=configuration)
+        DeltaTable.create(location, table.schema, "ignore", table.partition_by, configuration=configuration)
     return DeltaTable(location)

@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
-from obstore.exceptions import BaseError, InvalidPathError
+from obstore.exceptions import AlreadyExistsError, BaseError, InvalidPathError
 from obstore.store import LocalStore, ObjectStore, from_url
 
 from infra.errors import depending_on
@@ -62,9 +63,22 @@ class Objects:
             return None
         return datetime.now(UTC) - found["last_modified"] if found["size"] else None
 
-    def put(self, key: str, data: bytes) -> None:
+    def download(self, key: str, path: Path) -> None:
+        with self._existing(key), path.open("wb") as file:
+            file.writelines(self._store.get(key).stream())
+
+    def put(self, key: str, data: bytes | Path) -> None:
         with self._reachable():
             self._store.put(key, data)
+
+    def create(self, key: str, data: bytes) -> bool:
+        """False, with nothing written, where the key is taken."""
+        with self._reachable():
+            try:
+                self._store.put(key, data, mode="create")
+            except AlreadyExistsError:
+                return False
+        return True
 
     def ages(self, prefix: str) -> Iterator[tuple[str, timedelta]]:
         with self._reachable():

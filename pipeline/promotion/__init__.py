@@ -1,0 +1,1 @@
+"""Changing the live model version while events and queries keep flowing."""
