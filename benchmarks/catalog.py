@@ -119,8 +119,8 @@ def write_parquet(path: Path, rows: int) -> None:
 def write_excel(path: Path, rows: int) -> None:
     from openpyxl import Workbook
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
+    book = Workbook()
+    sheet = book.worksheets[0]
     sheet.append(list(next(variants(rows))))
     for variant in variants(rows):
         sheet.append(list(variant.values()))

@@ -66,7 +66,7 @@ def _title_without_size(variant: Variant) -> str:
     size = "".join(variant.attributes.get("size", ()))
     if size and variant.title.endswith(size):
         rest = variant.title.removesuffix(size)
-        if ending := re.search(r"( [-/|]|,| ?[-,/|]? [Ss]ize:?) $", rest):
+        if ending := re.search(r"( [-\u2013/|]|,| ?[-\u2013,/|]? [Ss]ize:?) $", rest):
             return rest[: ending.start()]
     return variant.title
 

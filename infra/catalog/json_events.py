@@ -18,22 +18,31 @@ _ARRAY_OR_INDENTED = re.compile(r"\ufeff?\s*(\[\s*[{\]]|\{ *\n\s*\")")
 _BETWEEN_EVENTS = re.compile(r"[\s,\]]*")
 # Keeps undecodable bytes, so that they spoil their own event and no other.
 _KEEP_BYTES = "surrogateescape"
+_EXCERPT = 1000
 
 
 def read_json(path: Path, options: CatalogOptions) -> Iterator[Entry]:
     photos = PhotoBase(options.images or path.parent)
     for line, text in _event_texts(path, options.encoding):
+        if len(text) > limits.EVENT_BYTES:
+            reason = f"the event is over the limit of {limits.EVENT_BYTES} bytes"
+            yield BadRow(line, reason, None, _readable(text[:_EXCERPT]))
+            continue
         try:
             event = parse_event(text.encode())
         except UnicodeEncodeError:
             reason = f"the line is not {options.encoding or 'UTF-8'} text; {ENCODING_ADVICE}"
-            yield BadRow(line, reason, None, text.encode(errors="replace").decode())
+            yield BadRow(line, reason, None, _readable(text))
         except InvalidEventError as error:
             yield BadRow(line, str(error), error.article_id, text)
         else:
             event.images = [photos.resolve(address) for address in event.images]
             event.source = event.source or options.source
             yield event
+
+
+def _readable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _event_texts(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:

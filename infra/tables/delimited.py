@@ -29,7 +29,12 @@ def _rows(path: Path, separator: str, encoding: str | None) -> Generator[Row]:
     row_lines: list[str] = []
 
     def remembered_lines() -> Generator[str]:
-        for line in read_lines(path, encoding):
+        for number, line in enumerate(read_lines(path, encoding), 1):
+            # It may have opened a quote, so there is no telling where the next row starts.
+            if len(line) > limits.ROW_CHARACTERS:
+                raise FashionDNAError(
+                    f"{path}, line {number}: over the limit of {limits.ROW_CHARACTERS} characters"
+                )
             row_lines.append(line)
             yield line
 

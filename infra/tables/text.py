@@ -19,17 +19,15 @@ def open_text(path: Path, encoding: str | None, errors: str = "strict") -> TextI
 
 
 def read_lines(path: Path, encoding: str | None, errors: str = "strict") -> Generator[str]:
-    """Raises FashionDNAError on another encoding, and on a line past the limit."""
+    """A line over `limits.ROW_CHARACTERS` is cut to one more. Raises FashionDNAError on another encoding."""
     number = 0
     with open_text(path, encoding, errors) as file:
         try:
             while line := file.readline(limits.ROW_CHARACTERS + 1):
                 number += 1
-                if len(line) > limits.ROW_CHARACTERS:
-                    raise FashionDNAError(
-                        f"{path}, line {number}: over the limit of {limits.ROW_CHARACTERS} characters"
-                    )
-                yield line.removeprefix("\ufeff")
+                yield line if len(line) > limits.ROW_CHARACTERS else line.removeprefix("\ufeff")
+                while line and not line.endswith("\n"):
+                    line = file.readline(limits.ROW_CHARACTERS)
         except UnicodeDecodeError as error:
             number += error.object.count(b"\n", 0, error.start) + 1
             value = error.object[error.start : error.end]

@@ -1,6 +1,7 @@
 """Shopify's product CSV, under its older and its newer column names."""
 
 import re
+import unicodedata
 from typing import ClassVar
 
 from infra.catalog.columns import Header, separated_by
@@ -51,10 +52,14 @@ class Shopify(Layout):
             if (match := _METAFIELD.match(name))
         ]
 
+    def key(self, row: Row) -> str:
+        """As Shopify would store a handle that was typed by hand."""
+        return unicodedata.normalize("NFKC", super().key(row)).lower().strip(".")
+
     def style(self, key: str, rows: list[Row]) -> Style:
         read = [self.fields.read(row) for row in rows]
         first = next((variant for variant in read if variant.title), read[0])
-        parent = self._parent(first)
+        parent = self._parent(key, first)
         gallery = sorted((row for row in rows if self._gallery(row)), key=self._gallery_order)
         captions = {self._gallery(row): self._caption(row) for row in gallery}
         parent.images = list(captions)
@@ -70,8 +75,8 @@ class Shopify(Layout):
                 variants.append(variant)
         return Style(key, variants or [first], parent, captions)
 
-    def _parent(self, first: Variant) -> Variant:
-        parent = Variant(first.row, style_id=first.style_id, title=first.title, url=first.url)
+    def _parent(self, key: str, first: Variant) -> Variant:
+        parent = Variant(first.row, style_id=key, title=first.title, url=first.url)
         parent.withdrawn = first.withdrawn or self._status(first.row).casefold() in ("draft", "archived")
         parent.attributes = {name: values for name, values in first.attributes.items() if name != "sku"}
         if category := self._taxonomy(first.row).rpartition(">")[2].strip():

@@ -40,7 +40,7 @@ class WooCommerce(Layout):
 
     def __init__(self, header: Header, options: CatalogOptions) -> None:
         super().__init__(header, options)
-        self._id = header.text("ID")
+        self._id_text = header.text("ID")
         numbers = sorted(
             int(match[1]) for key in header.keys if (match := re.fullmatch(r"attribute(\d+)name", key))
         )
@@ -48,6 +48,9 @@ class WooCommerce(Layout):
             (header.text(f"Attribute {number} name"), header.text(f"Attribute {number} value(s)"))
             for number in numbers
         ]
+
+    def _id(self, row: Row) -> str:
+        return self._id_text(row).removesuffix(".0")  # As pandas saves it.
 
     def key(self, row: Row) -> str:
         return super().key(row) or self._id(row)

@@ -35,6 +35,12 @@ def test_a_bad_line_spoils_no_other(read):
     assert "--encoding" in result.bad[2].reason
 
 
+def test_the_line_after_an_enormous_one_is_read(read):
+    result = read("c.jsonl", "x" * (limits.ROW_CHARACTERS * 2 + 5) + "\n" + LINES + "\n7")
+    assert list(result) == ["A", "B"]
+    assert [(bad.line, "over the limit" in bad.reason) for bad in result.bad] == [(1, True), (4, False)]
+
+
 def test_an_array_longer_than_its_buffer_keeps_every_item_and_line(read, monkeypatch):
     monkeypatch.setattr(limits, "ROW_CHARACTERS", 100)
     items = [json.dumps({"article_id": number, "images": ["a.jpg"]}) for number in range(500)]
@@ -52,9 +58,8 @@ def test_an_array_longer_than_its_buffer_keeps_every_item_and_line(read, monkeyp
         ('[{"a": 1},\n{"a" 2}]', "line 2: invalid JSON"),
         ('[{"a":' + "[" * 100_000, "nested too deeply"),
         (LINES.encode("utf-16"), "--encoding"),
-        ("x" * (limits.ROW_CHARACTERS + 1), "over the limit"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_file_that_cannot_be_read_names_the_cause(read, content, cause):
     with pytest.raises(FashionDNAError, match=cause):

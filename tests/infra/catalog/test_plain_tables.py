@@ -9,6 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 from infra.errors import FashionDNAError
+from schemas import limits
 
 CLEAN = """\
 article_id,title,images,ean,price,color,updated_at
@@ -127,6 +128,13 @@ def test_colourways_under_one_id_are_not_merged(read):
 def test_a_table_that_cannot_be_read_names_the_fix(read, name, content, options, cause):
     with pytest.raises(FashionDNAError, match=cause):
         read(name, content, **options)
+
+
+@pytest.mark.parametrize("limit", ["ROW_CHARACTERS", "ROWS_PER_STYLE"])
+def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 20)
+    with pytest.raises(FashionDNAError, match=r"line 2: over the limit of 20"):
+        read("t.csv", "id,image\n" + "1,a-photo-with-a-long-name.jpg\n" * 21)
 
 
 def test_a_workbook_equals_its_csv(read, read_path, tmp_path):

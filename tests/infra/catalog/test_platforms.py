@@ -74,6 +74,11 @@ def test_an_id_survives_the_loss_of_other_sizes_and_colours(read):
     assert list(read("s.csv", "\n".join(SHOPIFY.splitlines()[:2]))) == ["tee-Blue"]
 
 
+def test_exports_edited_by_hand_or_with_pandas_keep_their_variants(read):
+    assert read("s.csv", SHOPIFY.replace("tee,Tee", "Tee,Tee")) == read("s.csv", SHOPIFY)
+    assert read("w.csv", WOOCOMMERCE.replace("10,variable", "10.0,variable")) == read("w.csv", WOOCOMMERCE)
+
+
 def test_shopifys_newer_columns(read):
     [event] = read(
         "s.csv",
@@ -98,8 +103,8 @@ def test_a_colourway_never_borrows_a_photo_that_may_be_anothers(read):
 
 
 def test_two_articles_with_one_id_are_reported(read):
-    result = read("s.csv", SHOPIFY + "tee-Blue,Other,,,true,Title,Default Title,,,9,,o.jpg,,,,active\n")
-    assert result["tee-Blue"].title == "Tee"
+    result = read("s.csv", SHOPIFY.replace(",Blue,", ",blue,") + "tee-blue,Other,,,true,,,,,9,,o.jpg,,,,\n")
+    assert result["tee-blue"].title == "Tee"
     assert "line 2 has the same id" in result.bad[-1].reason
 
 

@@ -42,7 +42,7 @@ LAYOUTS = {
     ],
 }
 VARIANTS = st.lists(
-    st.tuples(st.sampled_from("ABC"), st.sampled_from(["Red", "Écru", "Navy Blue"]), st.sampled_from("SML")),
+    st.tuples(st.sampled_from("abc"), st.sampled_from(["Red", "Écru", "Navy Blue"]), st.sampled_from("SML")),
     min_size=1,
     unique=True,
 )
@@ -113,8 +113,8 @@ def test_a_product_with_any_value_in_any_cell_is_answered_for(read, layout, data
     rows = LAYOUTS[layout]("A", "Red", "S", "01")
     row = data.draw(st.sampled_from(rows))
     row[data.draw(st.sampled_from(sorted(row)))] = data.draw(AWKWARD)
-    result = read("t.csv", as_csv([*rows, *LAYOUTS[layout]("Other", "Red", "S", "02")]))
-    assert result["Other-Red"].eans == ["02"]
+    result = read("t.csv", as_csv([*rows, *LAYOUTS[layout]("other", "Red", "S", "02")]))
+    assert result["other-Red"].eans == ["02"]
     assert len(result) + len(result.bad) >= 2
 
 
