@@ -31,6 +31,8 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_text_list(value: Any) -> Any:
+    if type(value) is list and len(value) == 1 and type(value[0]) is str:  # Nearly every value is so.
+        return value
     return [
         orjson.dumps(item).decode() if isinstance(item, float | bool) else _whole_number_as_text(item)
         for item in _as_list(value)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from infra.catalog.addresses import split_addresses
@@ -18,7 +18,7 @@ Spellings = Mapping[str, str]
 Parser = Callable[[Cell], Any]
 
 _LISTS = ("images", "eans")
-_SINGLES = ("article_id", "style_id", "title", "source", "url", "price", "updated_at", "withdrawn")
+_SINGLES = {"article_id", "style_id", "title", "source", "url", "price", "updated_at", "withdrawn"}
 _FIELD_NAMES = {column_key(name): name for name in (*_SINGLES, *_LISTS)} | {"image": "images", "ean": "eans"}
 
 
@@ -110,23 +110,31 @@ class FieldReader:
         except ValueError:
             return text_of(cell)
 
+    @cached_property
+    def _steps(self) -> list[tuple[str, int, Parser]]:
+        # Most columns repeat a few values, and the sizes of a colourway repeat nearly all.
+        return [
+            (name, position, lru_cache(maxsize=256)(self._parsers.get(name, to_values)))
+            for name, positions in self.positions.items()
+            for position in positions
+        ]
+
     def read(self, row: Row) -> Variant:
         variant, cells = Variant(row), row.cells
-        for name, positions in self.positions.items():
-            for position in positions:
-                if (cell := cells[position]) == "":
-                    continue
-                try:
-                    value = self._parsers.get(name, to_values)(cell)
-                except ValueError as error:
-                    variant.problem = f"{self._header.names[position]}: {str(cell)[:100]!r} {error}"
-                    continue
-                if name in _SINGLES:
-                    setattr(variant, name, value)
-                elif name in _LISTS:
-                    getattr(variant, name).extend(value)
-                elif value:
-                    variant.attributes.setdefault(name, []).extend(value)
+        for name, position, parse in self._steps:
+            if (cell := cells[position]) == "":
+                continue
+            try:
+                value = parse(cell)
+            except ValueError as error:
+                variant.problem = f"{self._header.names[position]}: {str(cell)[:100]!r} {error}"
+                continue
+            if name in _SINGLES:
+                setattr(variant, name, value)
+            elif name in _LISTS:
+                getattr(variant, name).extend(value)
+            elif value:
+                variant.attributes.setdefault(name, []).extend(value)
         return variant
 
 

@@ -1,6 +1,7 @@
 """Magento's (Adobe Commerce's) product CSV."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -22,6 +23,16 @@ _EANS = ("ean", "ean13", "gtin", "upc", "barcode")
 def _pairs(text: str) -> dict[str, str]:
     split = (pair.partition("=") for pair in _BETWEEN_PAIRS.split(text))
     return {name.strip(): value.strip() for name, _, value in split if value}
+
+
+@lru_cache(maxsize=1024)
+def _additional_attributes(text: str) -> list[tuple[str, list[str]]]:
+    # With "fields enclosure" on, each value is in quotes of its own.
+    return [
+        (attribute_name(name), [each.removeprefix('"').removesuffix('"') for each in to_values(value)])
+        for name, value in _pairs(text).items()
+        if name and name not in _NOT_ATTRIBUTES
+    ]
 
 
 def _media_paths(cell: Cell) -> list[str]:
@@ -59,6 +70,7 @@ class Magento(Layout):
 
     def __init__(self, header: Header, options: CatalogOptions) -> None:
         super().__init__(header, options)
+        self._visibility = header.text("visibility")
         self._store_view = header.text("store_view_code")
         self._attributes = header.text("additional_attributes")
         self._variations = header.text("configurable_variations")
@@ -83,6 +95,9 @@ class Magento(Layout):
         parent = next((variant for variant in read if variant.article_id == key), None)
         children = [variant for variant in read if variant.article_id != key]
         if parent is None or not children:
+            for variant in read:
+                if self._visibility(variant.row).casefold() == "not visible individually":
+                    variant.problem = "it is sold only under a configurable product, which is not in the file"
             return Style(key, read)
         parent.style_id = key
         options = {sku: chosen for row in rows for sku, chosen in self.claims(row).items()}
@@ -95,11 +110,9 @@ class Magento(Layout):
 
     def _variant(self, row: Row) -> Variant:
         variant = self.fields.read(row)
-        for name, value in _pairs(self._attributes(row)).items():
-            # With "fields enclosure" on, each value is in quotes of its own.
-            values = [each.removeprefix('"').removesuffix('"') for each in to_values(value)]
+        for name, values in _additional_attributes(self._attributes(row)):
             if name in _EANS:
                 variant.eans += values
-            elif name and name not in _NOT_ATTRIBUTES:
-                variant.attributes.setdefault(attribute_name(name), values)
+            else:
+                variant.attributes.setdefault(name, [*values])
         return variant

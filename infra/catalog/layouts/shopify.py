@@ -64,13 +64,17 @@ class Shopify(Layout):
         captions = {self._gallery(row): self._caption(row) for row in gallery}
         parent.images = list(captions)
 
-        names = [name(first.row) or f"option {number}" for number, name in enumerate(self._option_names, 1)]
+        names = [next(filter(None, map(name, rows)), "") for name in self._option_names]
         variants = []
         for variant in read:
             values = [value(variant.row) for value in self._option_values]
             for name, value in zip(names, values, strict=True):
-                if value.casefold() != "default title":
+                if not value or value.casefold() == "default title":
+                    continue
+                if name:
                     variant.choose(name, value)
+                else:
+                    variant.problem = f"no row of {key} names the option {value!r}; its first row is missing"
             if any(values) or variant.eans or variant.images or variant.price is not None or variant.problem:
                 variants.append(variant)
         return Style(key, variants or [first], parent, captions)

@@ -144,6 +144,18 @@ def test_magento(read):
     assert result["T-Blue"].withdrawn
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        SHOPIFY.splitlines()[0] + "\ntee,,,,,,M,,Blue,18,,2.jpg,2,,,",
+        "sku,product_type,visibility,base_image\nT-S,simple,Not Visible Individually,/t/red.jpg",
+    ],
+)
+def test_a_size_whose_product_is_missing_does_not_become_an_article(read, content):
+    result = read("t.csv", content)
+    assert (result, [bad.line for bad in result.bad]) == ({}, [2])
+
+
 def test_lumas_export_gives_the_articles_of_its_catalogue(read_path, shared_data):
     export = read_path(shared_data / "luma/magento_products.csv")
     catalog = read_path(shared_data / "luma/catalog.jsonl")
