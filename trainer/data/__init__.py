@@ -1,0 +1,1 @@
+"""From catalogues to what the training loop and the evaluation read."""

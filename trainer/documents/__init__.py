@@ -1,0 +1,1 @@
+"""What people read: the model card, the loss plot and the evaluation report."""

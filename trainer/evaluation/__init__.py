@@ -1,0 +1,1 @@
+"""Measuring a model on styles that it was not trained on. Needs no torch."""

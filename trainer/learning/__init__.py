@@ -1,0 +1,1 @@
+"""The objectives, and the loop that both modes share."""
