@@ -19,7 +19,7 @@ def export_onnx(module: nn.Module, example: Tensor, free_axes: Sequence[int], pa
         path,
         input_names=[INPUT],
         output_names=[OUTPUT],
-        dynamic_shapes=({axis: torch.export.Dim.DYNAMIC for axis in free_axes},),
+        dynamic_shapes=(dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC),),
         opset_version=OPSET,
         dynamo=True,
         external_data=True,  # one protobuf file holds 2 GiB at most

@@ -1,5 +1,6 @@
 """The CPU engine. Each core decodes a photo and runs the network on it, and waits for no other core."""
 
+import platform
 from collections.abc import Sequence
 from pathlib import Path
 from queue import SimpleQueue
@@ -14,17 +15,20 @@ from pipeline.model.folder import Floats, Model
 from pipeline.photos.decode import PhotoError
 
 # Raise it when the export changes, so that cached graphs are made again.
-EXPORT_REVISION = 0
+EXPORT_REVISION = 1
 
 
 class OpenVinoEngine:
     batch_size = 1
 
-    def __init__(self, model: Model, graphs: Path) -> None:
+    def __init__(self, model: Model, graphs: Path, precision: str) -> None:
+        self.precision = precision
         self.lanes = usable_cores()
         self._size = model.spec.size
         core = ov.Core()
-        self._photo = _Network(core, graphs / "photo.xml", self.lanes, "f32")
+        self._photo = _Network(
+            core, graphs / "photo.xml", self.lanes, "bf16" if precision == "bf16" else "f32"
+        )
         self._fusion = _Network(core, graphs / "fusion.xml", 1, "f32")
 
     def encode(self, photos: Sequence[bytes]) -> list[Floats | PhotoError]:
@@ -60,10 +64,20 @@ class _Network:
             self._idle.put(request)
 
 
+def best_precision(model: Model) -> str:
+    # The int8 scheme is measured on x86 only.
+    if platform.machine().lower() in ("x86_64", "amd64") and model.activation_ranges():
+        return "int8"
+    return "bf16" if "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+
+
 def load(model: Model, cache: Path) -> OpenVinoEngine:
+    precision = best_precision(model)
+
     def export(folder: Path) -> None:
-        run_in_child("convert the model for OpenVINO", "pipeline.engines.openvino_export", model.path, folder)
+        module = "pipeline.engines.openvino_export"
+        run_in_child("convert the model for OpenVINO", module, model.path, folder, precision)
 
     release = ov.__version__.split("-")[0]
-    name = f"{model.fingerprint}-openvino-{release}-r{EXPORT_REVISION}"
-    return OpenVinoEngine(model, build_once(cache / "engines" / name, export))
+    name = f"{model.fingerprint}-openvino-{release}-{precision}-r{EXPORT_REVISION}"
+    return OpenVinoEngine(model, build_once(cache / "engines" / name, export), precision)

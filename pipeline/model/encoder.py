@@ -1,6 +1,7 @@
 """The network: a ConvNeXt over each photo, then one attention head and a mean over an article's photos."""
 
-from typing import cast
+from collections.abc import Mapping
+from typing import Any, cast
 
 import timm
 import torch
@@ -9,26 +10,49 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from infra.errors import FashionDNAError
-from pipeline.model.spec import EMBEDDING_WIDTH, HIDDEN_WIDTH, Spec
+from pipeline.model.colour import COLOUR_WIDTH, ColourHistogram, centre_weights
+from pipeline.model.spec import EMBEDDING_WIDTH, HIDDEN_WIDTH, STRIDE, Spec
 
+FORM_WIDTH = 384
+TINT_WIDTH = 128
+TOKEN_WIDTH = FORM_WIDTH + TINT_WIDTH
 ATTENTION_WIDTH = 128
 
 
 class PhotoEncoder(nn.Module):
+    """A photo's features: the backbone's pooled output, then the colour histogram."""
+
     mean: Tensor
     std: Tensor
+    pooling: Tensor
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, *, conv_mlp: bool = False) -> None:
+        """With `conv_mlp`, the MLPs are 1 × 1 convolutions: the same function in another layout."""
         super().__init__()
         if spec.backbone not in timm.list_models(module="convnext"):
             raise FashionDNAError(f"timm has no ConvNeXt named {spec.backbone!r}")
-        self.backbone = cast(ConvNeXt, timm.create_model(spec.backbone, num_classes=0))
-        self.width = self.backbone.num_features
-        self.register_buffer("mean", 255 * torch.tensor(spec.mean), persistent=False)
-        self.register_buffer("std", 255 * torch.tensor(spec.std), persistent=False)
+        options: dict[str, Any] = {"depths": spec.depths, "conv_mlp": conv_mlp or None}  # None: timm's own
+        self.backbone = cast(ConvNeXt, timm.create_model(spec.backbone, num_classes=0, **options))
+        del self.backbone.head
+        self.colour = ColourHistogram(spec.height, spec.width)
+        self.width = self.backbone.num_features + COLOUR_WIDTH
+        pooling = centre_weights(spec.height // STRIDE, spec.width // STRIDE, 0.4)
+        self.register_buffer("pooling", pooling, persistent=False)
+        self.register_buffer("mean", 255 * torch.tensor(spec.mean)[:, None, None], persistent=False)
+        self.register_buffer("std", 255 * torch.tensor(spec.std)[:, None, None], persistent=False)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return cast(Tensor, self.backbone(((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2)))
+        """uint8 [N, height, width, 3] to float32 [N, self.width]."""
+        photos = pixels.float().permute(0, 3, 1, 2)
+        maps = self.backbone.forward_features((photos - self.mean) / self.std)
+        with torch.autocast(pixels.device.type, enabled=False):
+            pooled = (maps.float().flatten(2) * self.pooling).sum(-1)
+            return torch.cat([F.layer_norm(pooled, pooled.shape[1:]), self.colour(photos)], dim=1)
+
+    def load_backbone(self, pretrained: Mapping[str, Tensor]) -> None:
+        """Take what this backbone has from a timm state dict, which may have a head and more blocks."""
+        own = self.backbone.state_dict()
+        self.backbone.load_state_dict({name: pretrained[name].reshape_as(own[name]) for name in own})
 
 
 class Fusion(nn.Module):
@@ -36,10 +60,12 @@ class Fusion(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(width)
-        self.query_key_value = nn.Linear(width, 3 * ATTENTION_WIDTH)
-        self.attended = nn.Linear(ATTENTION_WIDTH, width)
-        self.hidden = nn.Linear(width, HIDDEN_WIDTH)
+        self.form = nn.Linear(width - COLOUR_WIDTH, FORM_WIDTH)
+        self.tint = nn.Linear(COLOUR_WIDTH, TINT_WIDTH)
+        self.norm = nn.LayerNorm(TOKEN_WIDTH)
+        self.query_key_value = nn.Linear(TOKEN_WIDTH, 3 * ATTENTION_WIDTH)
+        self.attended = nn.Linear(ATTENTION_WIDTH, TOKEN_WIDTH)
+        self.hidden = nn.Linear(TOKEN_WIDTH, HIDDEN_WIDTH)
         self.compress = nn.Linear(HIDDEN_WIDTH, EMBEDDING_WIDTH)
 
     def forward(self, features: Tensor, present: Tensor | None = None) -> Tensor:
@@ -48,15 +74,18 @@ class Fusion(nn.Module):
 
     def wide(self, features: Tensor, present: Tensor | None = None) -> Tensor:
         """The [articles, 1024] outputs. `present`, [articles, photos], is False where a row is padding."""
-        query, key, value = self.query_key_value(self.norm(features)).chunk(3, dim=-1)
+        form, tint = self.form(features[..., :-COLOUR_WIDTH]), self.tint(features[..., -COLOUR_WIDTH:])
+        # Each of unit length, so that form and colour weigh the same in every photo.
+        tokens = torch.cat([F.normalize(form, dim=-1), F.normalize(tint, dim=-1)], dim=-1)
+        query, key, value = self.query_key_value(self.norm(tokens)).chunk(3, dim=-1)
         scores = query @ key.mT / ATTENTION_WIDTH**0.5
         if present is not None:
             scores = scores.masked_fill(~present[:, None, :], -torch.inf)
-        features = features + self.attended(scores.softmax(-1) @ value)
+        tokens = tokens + self.attended(scores.softmax(-1) @ value)
         if present is None:
-            pooled = features.mean(1)
+            pooled = tokens.mean(1)
         else:
-            pooled = (features * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+            pooled = (tokens * present[..., None]).sum(1) / present.sum(1, keepdim=True)
         return cast(Tensor, self.hidden(pooled))
 
 

@@ -5,10 +5,13 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
+from pipeline.photos.decode import RENDITION_QUALITY
+
 # The right half of each outline, from the top down, as (distance from the middle, y).
 _TOP = ((35, 70), (95, 85), (165, 190), (120, 220), (90, 170), (95, 440))
 _DRESS = ((25, 40), (55, 45), (65, 130), (48, 210), (140, 470))
 _TROUSERS = ((75, 40), (95, 170), (90, 480), (25, 480), (0, 180))
+OUTLINES = (_TOP, _DRESS, _TROUSERS)
 
 
 def golden_articles() -> list[list[bytes]]:
@@ -36,5 +39,5 @@ def draw_garment(half: tuple[tuple[int, int], ...], colour: tuple[int, int, int]
     photo = Image.new("RGB", size, "white")
     photo.paste(shaded, mask=mask.filter(ImageFilter.GaussianBlur(1)))
     encoded = io.BytesIO()
-    photo.save(encoded, "JPEG", quality=90)
+    photo.save(encoded, "JPEG", quality=RENDITION_QUALITY, subsampling="4:4:4")
     return encoded.getvalue()
