@@ -27,7 +27,7 @@ def operations_per_photo(spec: Spec) -> int:
     """Multiplications and additions in the convolutions and matrix products."""
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
         PhotoEncoder(spec).backbone.forward_features(torch.zeros(1, 3, spec.height, spec.width))
-    return counter.get_total_flops()
+    return int(counter.get_total_flops())
 
 
 @cache

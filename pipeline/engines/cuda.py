@@ -41,10 +41,10 @@ def load(model: Model, cache: Path) -> GpuEngine:
 
 def tune(photo: PhotoEncoder, dtype: torch.dtype, should_fuse: FusionRule) -> None:
     """The compiler fuses each MLP's bias with its GELU, but cannot fuse a convolution with a norm."""
-    photo.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    for stage, info in zip(photo.backbone.stages, photo.backbone.feature_info, strict=False):
+    photo.to(memory_format=torch.channels_last)
+    for number, stage in enumerate(photo.backbone.stages):
         blocks = [block for block in stage.modules() if isinstance(block, ConvNeXtBlock)]
-        if isinstance(blocks[0].norm, nn.LayerNorm) and should_fuse(blocks[0], int(info["reduction"])):
+        if isinstance(blocks[0].norm, nn.LayerNorm) and should_fuse(blocks[0], 4 * 2**number):
             for block in blocks:
                 block.conv_dw, block.norm = DepthwiseNorm(block.conv_dw, block.norm, dtype), nn.Identity()
     use_half_precision(photo, dtype)

@@ -30,7 +30,7 @@ def batch_to_pixels(photos: Sequence[Tensor], size: Size) -> Tensor:
 
 def _resample(ink: Tensor, down: Tensor, across: Tensor) -> Tensor:
     """Like Pillow: across, then down, with rounding to 8 bits after each. Channels come out last."""
-    ink = (ink.flatten(1, 2) @ across.mT).round_().clamp_(0, 255).unflatten(1, (3, -1))
+    ink = (ink.flatten(1, 2) @ across.mT).round_().clamp_(0, 255).view(*ink.shape[:3], -1)
     ink = (down[:, None] @ ink).round_().clamp_(0, 255)
     return (255 - ink).permute(0, 2, 3, 1)
 

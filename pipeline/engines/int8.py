@@ -1,7 +1,5 @@
 """The backbone's pointwise layers in 8-bit integers. They hold nine tenths of its arithmetic."""
 
-from typing import cast
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -10,7 +8,9 @@ from torch.nn import functional as F
 WEIGHT_LIMIT = 63
 INPUT_LIMIT = 255
 # How much of the spread between input channels moves into the weights (SmoothQuant's alpha).
-SMOOTHING = 0.5
+SMOOTHING = 0.85
+# In the starter, rounding this block costs nearly as much accuracy as rounding all the others.
+FLOAT_BLOCK = "stages.0.blocks.0."
 
 
 class Int8Conv(nn.Module):
@@ -48,7 +48,7 @@ class Int8Conv(nn.Module):
 
 def _quantize(x: Tensor, low: Tensor, high: Tensor, out_low: Tensor, out_high: Tensor, levels: int) -> Tensor:
     """OpenVINO's FakeQuantize, from which it derives integer kernels. Has a value only once exported."""
-    node = torch.onnx.ops.symbolic(
+    return torch.onnx.ops.symbolic(
         "org.openvinotoolkit::FakeQuantize",
         (x, low, high, out_low, out_high),
         {"levels": levels},
@@ -56,4 +56,3 @@ def _quantize(x: Tensor, low: Tensor, high: Tensor, out_low: Tensor, out_high: T
         shape=x.shape,
         version=1,
     )
-    return cast(Tensor, node)

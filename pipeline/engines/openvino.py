@@ -15,7 +15,7 @@ from pipeline.model.folder import Floats, Model
 from pipeline.photos.decode import PhotoError
 
 # Raise it when the export changes, so that cached graphs are made again.
-EXPORT_REVISION = 1
+EXPORT_REVISION = 2
 
 
 class OpenVinoEngine:

@@ -9,7 +9,7 @@ import openvino as ov
 import torch
 from torch import Tensor, nn
 
-from pipeline.engines.int8 import Int8Conv
+from pipeline.engines.int8 import FLOAT_BLOCK, Int8Conv
 from pipeline.engines.onnx_export import export_onnx
 from pipeline.model.encoder import Encoder, PhotoEncoder
 from pipeline.model.folder import Floats, Model
@@ -44,7 +44,7 @@ def _for_cpus(encoder: Encoder, ranges: Mapping[str, Floats]) -> PhotoEncoder:
     photo.load_backbone(encoder.photo.backbone.state_dict())
 
     def tuned(name: str, module: nn.Module) -> nn.Module:
-        if isinstance(module, nn.Conv2d) and name in ranges:
+        if isinstance(module, nn.Conv2d) and name in ranges and not name.startswith(FLOAT_BLOCK):
             return Int8Conv(module, torch.from_numpy(ranges[name]))
         return ChannelNorm(module) if isinstance(module, nn.LayerNorm) else module
 

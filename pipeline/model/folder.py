@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ class Model:
                 raise FashionDNAError(
                     f"The model in {path} has format {stored['format']}, and this release reads {FORMAT}"
                 )
-            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["spec"].items()}
+            fields: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["spec"].items()}
             return cls(path, stored["version"], stored["fingerprint"], Spec(**fields))
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise FashionDNAError(f"{path} is not a model folder: {error!r}") from error
