@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from fashiondna.commands import catalog, dead_letters, demo, models, search, system
+from fashiondna.commands import catalog, dead_letters, demo, models, search, system, training
 from infra.errors import FashionDNAError, one_line
 
 # Plain help text, since loading Rich would double the time that it takes.
@@ -27,6 +27,8 @@ for command in (
     catalog.embed,
     search.similar,
     search.search,
+    training.train,
+    training.evaluate,
 ):
     app.command()(command)
 app.add_typer(dead_letters.app, name="dead-letters")

@@ -22,4 +22,5 @@ def depending_on(dependency: str, *failures: type[BaseException]) -> Iterator[No
 
 
 def one_line(error: BaseException) -> str:
-    return " ".join(str(error).split())[:500] or type(error).__name__
+    """Without the dump that the object store's client appends."""
+    return " ".join(str(error).partition("Debug source:")[0].split())[:500] or type(error).__name__

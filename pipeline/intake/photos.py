@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
-from infra.errors import FashionDNAError, UnavailableError
+from infra.errors import FashionDNAError, UnavailableError, one_line
 from infra.photo_files import WEB_HOST, check_size, is_local, read_photo_file
 from infra.settings import Settings
 from infra.stores.objects import SCHEME, MissingObjectError, Objects, rendition_key
 from pipeline.intake.decoders import Decoders
 from pipeline.intake.download import Downloader
-from pipeline.intake.failures import PhotoRefusedError
+from pipeline.intake.failures import PhotoDelayedError, PhotoRefusedError
 from pipeline.intake.guard import allowed_path
 
 LOCAL_READS = 16
@@ -89,6 +89,12 @@ class PhotoSource:
             return self.objects.get(key)
         except MissingObjectError:
             raise PhotoRefusedError("not found in the object store") from None
+        except UnavailableError as error:
+            # This raises again if the store is down. If not, the key is at fault, and must not stop intake.
+            self.objects.age("probe")
+            raise PhotoDelayedError(
+                f"the object store cannot read this key: {one_line(error.__cause__ or error)}"
+            ) from None
 
 
 class Renditions:

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
+SOURCE := consumers fashiondna infra pipeline producers schemas trainer
+# A folder with the public data sets that docs/speed.md names.
+DATA ?= ../shared/data
+
+.PHONY: install demo test lint bench schemas constraints
+
+install: .venv/installed
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "FashionDNA needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q $(SOURCE)
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) --editable '.[dev]'
+	touch $@
+
+# CATALOG=path uses your own catalogue or photo folder.
+demo: install
+	$(BIN)/fashiondna demo $(if $(CATALOG),"$(CATALOG)")
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks.embed $(DATA)
+	$(BIN)/python -m benchmarks.stream $(DATA)
+
+schemas: install
+	$(BIN)/python -m schemas.export
+
+constraints: | $(BIN)/uv
+	echo uv | $(BIN)/uv pip compile --quiet pyproject.toml - --extra dev --python $(BIN)/python \
+		--no-header --no-annotate --output-file constraints.txt

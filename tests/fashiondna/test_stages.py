@@ -1,0 +1,157 @@
+"""Races that a running system meets only by chance, played step by step on its real servers."""
+
+import threading
+import uuid
+
+import numpy as np
+import pytest
+from deltalake import DeltaTable
+
+from consumers.indexer.stage import Indexer
+from consumers.lake import stage as lake
+from infra.errors import FashionDNAError, UnavailableError
+from infra.kafka import groups
+from infra.kafka.cluster import Kafka
+from infra.kafka.loop import Stage, run_stage
+from infra.kafka.reading import read_topic
+from infra.kafka.records import Output
+from infra.kafka.switch import read_switch
+from infra.service import Context
+from infra.settings import Settings
+from infra.stores.index import Index
+from pipeline.promotion.fitted import Fitted
+from pipeline.promotion.requests import ask, wait_for
+from pipeline.promotion.stage import Promoter
+from schemas import topics
+from schemas.records import Embedding, ModelRequest
+
+TOPIC = topics.embeddings("v")
+
+
+@pytest.fixture
+def context(system, tmp_path):
+    """Topics, a Milvus database and a home apart from the running services'."""
+    name = f"test{uuid.uuid4().hex}"
+    system.milvus.create_database(name)
+    addresses = {server: system.addresses[server] for server in ("kafka", "milvus")}
+    settings = Settings(
+        home=tmp_path, topic_prefix=f"{name}.", milvus_database=name, partitions=1, **addresses
+    )
+    kafka = Kafka(settings)
+    kafka.ensure_topics([*topics.UNVERSIONED, TOPIC])
+    return Context(settings, kafka)
+
+
+def log(context, *changes):
+    """Writes (article, title) changes, where no title is a withdrawal, and returns the whole log."""
+
+    def value(article_id, title):
+        stamp, vector = f"{0:017d}-0000-{0:016d}", np.eye(128)[0].tolist()
+        fields = {
+            "origin": stamp,
+            "revision": stamp,
+            "photos": ["p"],
+            "model_version": "v",
+            "embedding": vector,
+        }
+        return Embedding(article_id=article_id, title=title, **fields).model_dump_json().encode()
+
+    context.kafka.publish(
+        [
+            Output(TOPIC, key, title if not isinstance(title, str) else value(key, title))
+            for key, title in changes
+        ]
+    )
+    return list(read_topic(context.kafka, TOPIC))
+
+
+def lake_titles(context):
+    rows = DeltaTable(f"{context.settings.lake_location}/embeddings").to_pyarrow_table().to_pylist()
+    return sorted((row["article_id"], row["title"]) for row in rows)
+
+
+def test_an_indexer_whose_commit_was_refused_repairs_what_it_overwrote(context):
+    records = log(context, ("a", "old"), ("b", "old"), ("a", "new"), ("b", None))
+    frozen, successor = Indexer(context, "v"), Indexer(context, "v")
+    for indexer, batch in ((successor, records), (frozen, records[:2])):
+        indexer.start({0: ""})
+        indexer.process(batch)
+    frozen.start({})
+    assert [
+        (row["article_id"], row["title"]) for row in Index(context.settings, "v").get(["a", "b"], ["title"])
+    ] == [("a", "new")]
+
+
+def test_a_lake_writer_that_was_overtaken_writes_nothing(context):
+    records = log(context, ("a", "old"), ("a", "new"))
+    frozen, successor = lake.LakeWriter(context, "v"), lake.LakeWriter(context, "v")
+    assert frozen.start({0: ""}) == successor.start({0: ""}) == {0: 0}
+    successor.process(records)
+    with pytest.raises(UnavailableError, match="another writer"):
+        frozen.process(records[:1])
+    assert (frozen.start({0: ""}), lake_titles(context)) == ({0: 2}, [("a", "new")])
+
+
+def test_the_lake_keeps_one_row_an_article_through_compaction_and_foreign_records(context, monkeypatch):
+    monkeypatch.setattr(lake, "COMMITS_PER_COMPACTION", 3)
+    changes = [
+        ("a", "1"),
+        ("b", "1"),
+        ("x", None),
+        ("c", "1"),
+        ("a", "2"),
+        ("b", None),
+        ("b", "3"),
+        ("c", b"{}"),
+        ("d", "1"),
+    ]
+    writer = lake.LakeWriter(context, "v")
+    writer.start({0: ""})
+    letters = [letter for record in log(context, *changes) for letter in writer.process([record])]
+    assert lake_titles(context) == [("a", "2"), ("b", "3"), ("c", "1"), ("d", "1")]
+    assert [letter.topic for letter in letters] == [topics.DEAD_LETTERS]
+    assert len(DeltaTable(f"{context.settings.lake_location}/embeddings").file_uris()) == 1
+
+
+def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_off(context):
+    kafka, attempts = context.kafka, []
+
+    def refit(_settings, version):
+        attempts.append(read_switch(kafka).live)
+        if len(attempts) == 1:
+            raise ValueError("too little data")
+        return f"fit on {version}".encode()
+
+    class IdleWorker(Stage):
+        group = groups.worker("v")
+
+        def process(self, batch):
+            return []
+
+    axis, unused = Fitted(context.settings, "axis"), Fitted(context.settings, "unused")
+    axis.save("starter", b"fit on starter")
+    stages = [
+        Promoter(context, {"axis": refit, "unused": refit}),
+        IdleWorker(),
+        Indexer(context, "v"),
+        lake.LakeWriter(context, "v"),
+    ]
+    stop, request = threading.Event(), ModelRequest(action="promote", version="v")
+    threads = [
+        threading.Thread(target=run_stage, args=(kafka, stage, "test", context.health, stop))
+        for stage in stages
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        ask(kafka, request)
+        with pytest.raises(FashionDNAError, match="a refit failed: too little data"):
+            wait_for(kafka, request, lambda _: None)
+        assert (read_switch(kafka).live, axis.load("v")) == ("starter", None)
+        ask(kafka, request)
+        assert wait_for(kafka, request, lambda _: None).live == "v"
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+    assert (attempts, axis.load("v"), unused.load("v")) == (["starter", "starter"], b"fit on v", None)
