@@ -1,11 +1,13 @@
 """The CPU engine. Each core decodes a photo and runs the network on it, and waits for no other core."""
 
 import platform
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
 import openvino as ov
 
 from pipeline.engines.base import encode_readable, try_read_pixels
@@ -16,6 +18,8 @@ from pipeline.photos.decode import PhotoError
 
 # Raise it when the export changes, so that cached graphs are made again.
 EXPORT_REVISION = 2
+
+_FIRST_CALL = threading.Lock()
 
 
 class OpenVinoEngine:
@@ -54,6 +58,12 @@ class _Network:
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(streams):
             self._idle.put(compiled.create_infer_request())
+        # The bindings fill a static table on first use. Two threads that get there together deadlock,
+        # one holding the table's guard and the other the GIL, so the first call is made alone.
+        source = compiled.input()
+        shape = [max(side.min_length, 1) for side in source.partial_shape]
+        with _FIRST_CALL:
+            self(np.zeros(shape, source.element_type.to_dtype()))
 
     def __call__(self, batch: Any) -> Floats:
         request = self._idle.get()
