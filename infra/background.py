@@ -1,4 +1,4 @@
-"""An asyncio loop beside code that blocks."""
+"""Work on other threads that must not keep the process from ending."""
 
 import asyncio
 import threading
@@ -9,7 +9,22 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+def in_daemon_thread(work: Callable[[], T]) -> Future[T]:
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
+
+
 class EventLoopThread:
+    """An asyncio loop beside code that blocks."""
+
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, Secret, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from infra.errors import FashionDNAError
@@ -33,7 +33,7 @@ class Settings(BaseSettings):
     maven_mirror: str = "https://repo.maven.apache.org/maven2"
 
     kafka: str | None = None
-    kafka_options: Secret[dict[str, str | int | bool]] = Secret({})
+    kafka_options: dict[str, str | int | bool] = Field({}, repr=False)  # holds passwords
     topic_prefix: str = Field("fashiondna.", pattern=r"^[A-Za-z0-9._-]*$")
     partitions: int = Field(4, ge=1)
     milvus: str | None = None

@@ -4,9 +4,10 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from infra.kafka.cluster import TIMEOUT, Kafka
+from infra.kafka.cluster import Kafka
 from infra.kafka.reading import current_values, read_topic
 from infra.kafka.records import Output
+from infra.kafka.transactions import Transactions
 from infra.photo_files import UnreadablePhotoError
 from pipeline.router import accept
 from schemas import topics
@@ -35,8 +36,7 @@ def replay(
 ) -> Replay:
     """Each event keeps its revision, so it cannot undo a newer one. `refresh` reads its local photos again."""
     result = Replay()
-    producer = kafka.producer(f"replay.{uuid.uuid4().hex}")
-    producer.init_transactions(TIMEOUT)
+    transactions = Transactions(kafka, f"replay.{uuid.uuid4().hex}")
     for start in range(0, len(letters), LETTERS_PER_TRANSACTION):
         outputs = []
         for letter in letters[start : start + LETTERS_PER_TRANSACTION]:
@@ -53,8 +53,5 @@ def replay(
                 result.kept.append(letter)
             except UnreadablePhotoError as error:
                 result.kept.append(letter.model_copy(update={"reason": str(error)}))
-        producer.begin_transaction()
-        for output in outputs:
-            kafka.send(producer, output)
-        producer.commit_transaction(TIMEOUT)
+        transactions.commit(outputs)
     return result

@@ -4,6 +4,8 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass
 
+from confluent_kafka import KafkaException
+
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import Tail
@@ -65,7 +67,10 @@ class Tracker:
 
     def stores_are_current(self) -> bool:
         stores = (groups.indexer(self._version), groups.lake(self._version))
-        return all(groups.has_reached(self._kafka, store, self._embedded_up_to) for store in stores)
+        try:
+            return all(groups.has_reached(self._kafka, store, self._embedded_up_to) for store in stores)
+        except KafkaException:  # the broker may be restarting
+            return False
 
     def close(self) -> None:
         self._tail.close()

@@ -1,10 +1,13 @@
 """The lake writer. Its offsets are in the same Delta commit as the rows, so each record counts once."""
 
+import random
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 import pyarrow as pa
 from deltalake import CommitProperties, Transaction, write_deltalake
+from deltalake.exceptions import CommitFailedError
 
 from infra.diskmap import DiskMap
 from infra.errors import UnavailableError
@@ -17,6 +20,7 @@ from infra.stores.lake import lake_reachable, open_table
 from schemas import tables
 
 CHECK_SECONDS = 5
+COMMIT_ATTEMPTS = 10
 COMMITS_PER_COMPACTION = 64
 VACUUM_SECONDS = 3600
 
@@ -52,10 +56,18 @@ class LakeWriter(Stage):
     def process(self, batch: list[Record]) -> list[Output]:
         changes = last_changes(batch, self.group)
         with lake_reachable(self._settings):
-            self._check_ownership()
-            if batch:
-                self._write(changes, {record.partition: record.offset + 1 for record in batch})
-            self._tidy()
+            for attempts_left in reversed(range(COMMIT_ATTEMPTS)):
+                self._check_ownership()
+                try:
+                    if batch:
+                        self._write(changes, {record.partition: record.offset + 1 for record in batch})
+                    break
+                except CommitFailedError:  # another replica changed the same files
+                    if not attempts_left:
+                        raise
+                    time.sleep(random.uniform(0, self.gather_seconds))
+            with suppress(CommitFailedError):
+                self._tidy()
         return changes.letters
 
     def _application(self, partition: int) -> str:

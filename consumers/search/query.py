@@ -32,10 +32,8 @@ def to_filter(conditions: Conditions) -> str:
 
 
 def nearest(index: Index, vector: Sequence[float], k: int, conditions: Conditions = ()) -> list[Hit]:
-    return [
-        Hit(hit["article_id"], hit["distance"], hit["entity"]["title"] or None, hit["entity"]["attributes"])
-        for hit in index.search(vector, k, to_filter(conditions), ["title", "attributes"])
-    ]
+    found = index.search(vector, k, to_filter(conditions), ["article_id", "title", "attributes"])
+    return [Hit(row["article_id"], score, row["title"] or None, row["attributes"]) for score, row in found]
 
 
 def similar(index: Index, article_id: str, k: int, conditions: Conditions = ()) -> list[Hit]:

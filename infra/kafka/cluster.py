@@ -18,6 +18,7 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 from infra.embedded.state import server_address
 from infra.errors import FashionDNAError, UnavailableError
@@ -26,6 +27,27 @@ from infra.settings import Settings
 from schemas.topics import Topic
 
 TIMEOUT = 10
+
+# What a broker answers for a moment after it has started, or after a topic was created.
+SETTLING = {
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.NOT_COORDINATOR,
+}
+_once_settled = retry(
+    retry=retry_if_exception(
+        lambda error: isinstance(error, KafkaException) and error.args[0].code() in SETTLING
+    ),
+    stop=stop_after_delay(TIMEOUT / 2),
+    wait=wait_fixed(0.05),
+    reraise=True,
+)
 
 
 class Kafka:
@@ -47,6 +69,8 @@ class Kafka:
         if transactional_id:
             # A transaction opens only once its batch is ready, and an abandoned one blocks readers.
             config |= {"transactional.id": self.name(transactional_id), "transaction.timeout.ms": 15_000}
+            # Forgetting the brokers in an outage strands librdkafka's requests to the group coordinator.
+            config["metadata.recovery.strategy"] = "none"
         else:
             config["message.timeout.ms"] = 60_000  # outlasts a broker's restart
         return Producer(self._config(config))
@@ -106,7 +130,9 @@ class Kafka:
         except KafkaException as error:
             if "admin" in vars(self):
                 self.admin.poll(0)
-            cause, self._last_error = f"{error.args[0].str()}. {self._last_error}".strip(), ""
+            code, cause = error.args[0].code(), error.args[0].str()
+            if code in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT, KafkaError._MSG_TIMED_OUT):
+                cause = self._last_error or cause
             raise UnavailableError(f"Kafka at {self.address} is unavailable: {cause}") from error
 
     def ensure_topics(self, wanted: Sequence[Topic]) -> None:
@@ -136,10 +162,12 @@ class Kafka:
         if self.name(topic) in self.admin.list_topics(timeout=TIMEOUT).topics:
             self.admin.delete_topics([self.name(topic)], request_timeout=TIMEOUT)[self.name(topic)].result()
 
+    @_once_settled
     def topic_id(self, topic: Topic) -> str:
         """Changes when a topic is deleted and made again, which makes its old offsets meaningless."""
         return str(self._describe(topic).topic_id)
 
+    @_once_settled
     def end_offsets(self, topic: Topic) -> dict[int, int]:
         """Past the last record of each partition, open transactions included."""
         wanted = {
@@ -151,6 +179,7 @@ class Kafka:
         )
         return {place.partition: future.result().offset for place, future in found.items()}
 
+    @_once_settled
     def committed(self, group_id: str, topic: Topic, partitions: Iterable[int]) -> list[TopicPartition]:
         places = [TopicPartition(self.name(topic), partition) for partition in partitions]
         request = ConsumerGroupTopicPartitions(group_id, places)
@@ -179,4 +208,4 @@ class Kafka:
             "log_level": 2,
             "error_cb": self._remember,
         }
-        return tuning | self.settings.kafka_options.get_secret_value() | own
+        return tuning | self.settings.kafka_options | own

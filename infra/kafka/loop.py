@@ -16,6 +16,7 @@ from infra.errors import UnavailableError
 from infra.kafka.cluster import TIMEOUT, Kafka
 from infra.kafka.groups import Group
 from infra.kafka.records import Output, Record
+from infra.kafka.transactions import Transactions
 from infra.monitoring import Health
 from schemas import topics
 
@@ -88,11 +89,9 @@ class _Membership:
     """One stay in the consumer group. After any failure the clients and the stage's state are made anew."""
 
     def __init__(self, kafka: Kafka, stage: Stage, member: str, health: Health) -> None:
-        self._kafka, self._stage, self._health = kafka, stage, health
+        self._stage, self._health = stage, health
         self._name, self._topic = stage.group.name, kafka.name(stage.group.source)
-        self._producer = kafka.producer(member)
-        # This aborts what a killed predecessor left open, and fences one that was only frozen.
-        self._producer.init_transactions(TIMEOUT)
+        self._transactions = Transactions(kafka, member)
         self._consumer = kafka.consumer(
             self._name,
             {
@@ -158,25 +157,11 @@ class _Membership:
             latency.observe(now - record.timestamp_ms / 1000)
 
     def _transact(self, outputs: list[Output], positions: Mapping[int, int]) -> None:
-        producer = self._producer
-        producer.begin_transaction()
-        for output in outputs:
-            self._kafka.send(producer, output)
-        # The offsets are refused once the partitions have a new owner. With the outputs written first,
-        # whatever still commits lies before the end that the new owner reads up to.
-        if producer.flush(TIMEOUT):
-            raise UnavailableError(f"Kafka at {self._kafka.address} is not taking records")
         offsets = [
             TopicPartition(self._topic, partition, offset, self._stage.note(partition))
             for partition, offset in positions.items()
         ]
-        try:
-            producer.send_offsets_to_transaction(offsets, self._consumer.consumer_group_metadata(), TIMEOUT)
-            producer.commit_transaction(TIMEOUT)
-        except KafkaException as error:
-            if error.args[0].txn_requires_abort():
-                producer.abort_transaction(TIMEOUT)
-            raise
+        self._transactions.commit(outputs, (self._consumer, offsets))
 
     def _on_assign(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
         # This waits for the last owner's open transaction, and so must come before the stage reads its state.

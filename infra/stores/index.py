@@ -74,8 +74,10 @@ class Index:
     @cached_property
     def _client(self) -> Any:
         token, database = self.settings.milvus_token.get_secret_value(), self.settings.milvus_database
-        # gRPC would wait up to two minutes between attempts to reach a server that has restarted.
-        options = {"grpc.max_reconnect_backoff_ms": 1000}
+        options = {
+            "grpc.max_reconnect_backoff_ms": 1000,  # not two minutes, after the server has restarted
+            "grpc.keepalive_permit_without_calls": False,  # Lite hangs up on an idle client that pings
+        }
         return MilvusClient(self.address, token=token, db_name=database, timeout=5, grpc_options=options)
 
     def _reachable(self) -> AbstractContextManager[None]:
@@ -136,9 +138,12 @@ class Index:
     def get(self, article_ids: Sequence[str], fields: Sequence[str]) -> list[dict[str, Any]]:
         return list(self._call("query", filter=_among(article_ids), output_fields=list(fields)))
 
-    def search(self, vector: Sequence[float], limit: int, condition: str, fields: Sequence[str]) -> list[Any]:
+    def search(
+        self, vector: Sequence[float], limit: int, condition: str, fields: Sequence[str]
+    ) -> list[tuple[float, Any]]:
+        """Cosines with their rows, best first."""
         found = self._call("search", [vector], filter=condition, limit=limit, output_fields=list(fields))
-        return list(found[0])
+        return [(hit["distance"], hit["entity"]) for hit in found[0]]
 
     def drop(self) -> None:
         if self._call("has_collection"):

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import shutil
@@ -35,7 +36,10 @@ def flowing(system, photos, name):
                 "title": str(number),
             }
             old = {"article_id": f"{name}-{chance.randrange(max(number - 20, 0), number + 1)}"}
-            broken = new | {"images": [str(photos[0].with_name("absent.jpg"))]}
+            broken = {
+                "article_id": f"{name}-bad-{number}",
+                "images": [str(photos[0].with_name("absent.jpg"))],
+            }
             event = chance.choice([new, new, new | old, old | {"withdrawn": True}, broken])
             system.publish(event)
             sent.append(event)
@@ -84,6 +88,15 @@ def test_kill_9_in_mid_stream_loses_and_doubles_nothing(system, photos, victim):
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: system.pids()[victim] != pid)
         wait_until_flowing(system, sent)
+
+
+def test_onboard_waits_through_a_killed_broker(system, drawn_shop):
+    before = len(system.in_topic())
+    importing = system.spawn("onboard", drawn_shop, "--wait", "--json", stdout=subprocess.PIPE)
+    eventually(lambda: len(system.in_topic()) > before)
+    os.kill(system.pids()["kafka"], signal.SIGKILL)
+    report = json.loads(importing.communicate()[0])
+    assert (report["embedded"] + report["unchanged"], len(assert_stores_agree(system))) == (48, before + 48)
 
 
 def test_frozen_services_that_wake_after_their_replicas_took_over_do_no_harm(system, photos):

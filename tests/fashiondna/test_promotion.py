@@ -2,8 +2,10 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import threading
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -96,7 +98,13 @@ def test_search_and_embed_follow_the_live_version(system, photos, tmp_path):
     assert (row["model_version"], sorted(row["tags"][0])) == ("v2", ["confidence", "name", "value"])
 
 
-def test_a_rollback_includes_what_came_in_between(system, photos):
+def test_a_rollback_includes_what_came_in_between_and_a_subscriber_follows_it(system, photos, request):
+    example = Path(__file__).parents[2] / "docs" / "examples" / "follow_the_switch.py"
+    subscriber = subprocess.Popen(
+        [sys.executable, example, system.addresses["kafka"]], stdout=subprocess.PIPE, text=True
+    )
+    request.addfinalizer(subscriber.kill)
+    assert subscriber.stdout.readline() == "v2 1\n"
     system.publish({"article_id": "between", "images": [str(photos[11])]})
     system.publish({"article_id": "during-1", "withdrawn": True})
     system.publish({"article_id": "during-2", "images": [str(photos[12])], "title": "updated"})
@@ -107,6 +115,7 @@ def test_a_rollback_includes_what_came_in_between(system, photos):
     assert (rows["between"]["model_version"], rows["during-2"]["title"]) == ("starter", "updated")
     assert "during-1" not in rows
     assert states(system) == {"starter": "live", "v2": "running"}
+    assert f"starter {system.settle()['articles']}\n" in subscriber.stdout
 
 
 def test_retiring_waits_for_outside_readers_and_a_retired_version_can_come_back(system):

@@ -10,7 +10,8 @@ from pipeline.intake.guard import allowed_path, is_allowed_host, is_public
 @pytest.mark.parametrize(
     "address",
     "127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255 "  # noqa: SIM905
-    ":: ::1 fe80::1 fc00::1 fec0::1 ff02::1 ::ffff:127.0.0.1 ::ffff:100.64.0.1 64:ff9b::a00:1 2002:a00:1:: ::a00:1".split(),
+    ":: ::1 fe80::1 fc00::1 fec0::1 ff02::1 ::ffff:127.0.0.1 ::ffff:100.64.0.1 64:ff9b::a00:1 "
+    "2002:a00:1:: ::a00:1".split(),
 )
 def test_private_addresses_in_every_spelling(address):
     assert not is_public(address)
