@@ -18,7 +18,7 @@ from pipeline.embedder import REMEMBERED_PHOTOS, Embedder
 from pipeline.engines.hardware import has_gpu, usable_cores
 from pipeline.model.spec import Spec
 from pipeline.model.starter_build import STARTER_SPEC
-from pipeline.photos.decode import PhotoError, make_rendition
+from pipeline.photos.decode import RENDITION_SIDE, PhotoError, decode_photo, encode_rendition
 
 SPECS = {"starter": STARTER_SPEC, "300m": Spec("convnext_xlarge")}
 # More than an embedder remembers, so that every photo is forgotten before it comes round again.
@@ -29,7 +29,15 @@ def renditions(data: Path | None) -> list[bytes]:
     if data is None:
         return drawn_photos(DISTINCT_PHOTOS)
     sources = sorted((data / "myntra").rglob("*.jpg"))
-    return [make_rendition(photo) for photo in distinct_photos(sources, DISTINCT_PHOTOS)]
+    return [_rendition(photo) for photo in distinct_photos(sources, DISTINCT_PHOTOS)]
+
+
+def _rendition(original: bytes) -> bytes:
+    """Shrunk by Pillow, since a bare GPU machine lacks intake's resizer."""
+    box = (RENDITION_SIDE, RENDITION_SIDE)
+    photo = decode_photo(original, box)
+    photo.thumbnail(box)
+    return encode_rendition(photo)
 
 
 def our_rate(embedder: Embedder, photos: Sequence[bytes]) -> float:
