@@ -49,6 +49,7 @@ ONE_NODE = {
     # With no replica, only the disk can keep an acknowledged record through a power cut.
     "log.flush.interval.messages": "1",
     "log.cleaner.dedupe.buffer.size": str(32 * 1024 * 1024),
+    "metadata.max.idle.interval.ms": "0",  # or it writes and syncs twice a second while idle
     # A restarted broker is refused until its last registration has timed out.
     "broker.session.timeout.ms": "3000",
     "broker.heartbeat.interval.ms": "500",

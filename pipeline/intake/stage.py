@@ -22,7 +22,7 @@ from schemas.records import AcceptedEvent, Article
 
 RUNNING_EVENTS = 1024
 # While others are still running, events that finish within this time share a transaction.
-SHARING_SECONDS = 0.1
+SHARING_SECONDS = 0.25
 
 
 class Intake(Stage):

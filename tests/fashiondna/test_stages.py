@@ -4,6 +4,7 @@ import threading
 import uuid
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
 
@@ -66,7 +67,7 @@ def log(context, *changes):
 
 
 def lake_titles(context):
-    rows = DeltaTable(f"{context.settings.lake_location}/embeddings").to_pyarrow_table().to_pylist()
+    rows = pa.table(DeltaTable(f"{context.settings.lake_location}/embeddings").scan()).to_pylist()
     return sorted((row["article_id"], row["title"]) for row in rows)
 
 
