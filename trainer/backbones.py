@@ -10,7 +10,7 @@ from pipeline.model.encoder import Encoder
 from pipeline.model.spec import Spec
 from pipeline.model.weights import save_model
 
-UNTRAINED = "untrained"
+UNTRAINED = "(untrained)"  # no published version can have this name
 
 
 def write_backbone_model(name: str, pretrained: bool, seed: int, folder: Path) -> None:
@@ -24,6 +24,5 @@ def write_backbone_model(name: str, pretrained: bool, seed: int, folder: Path) -
             raise FashionDNAError(
                 f"cannot get the weights of {name} (--random-weights trains without): {one_line(error)}"
             ) from None
-        backbone = encoder.photo.backbone
-        backbone.load_state_dict({name: weights[name] for name in backbone.state_dict()})
+        encoder.photo.load_backbone(weights)
     save_model(encoder, UNTRAINED, folder)

@@ -18,6 +18,7 @@ from trainer.data.features import altered_views, extract
 from trainer.data.labels import Labels
 from trainer.data.splits import Split
 from trainer.evaluation.embedding import PLAIN_FILE, Embedded, choose_queries
+from trainer.learning.adapter import merge_adapters
 from trainer.learning.batches import CachedFeatures
 from trainer.learning.calibration import calibrate, make_tagger
 from trainer.learning.checkpoint import History, load_checkpoint
@@ -26,6 +27,7 @@ from trainer.learning.processes import run_job
 from trainer.options import Options
 
 CALIBRATION_PHOTOS = 256
+SAMPLE_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def cache_features(
     corpus: Corpus, engine: Engine, options: Options, folder: Path, console: Console
 ) -> CachedFeatures:
     """Adds altered views of the training photos to the folder that `embed_corpus` filled."""
-    photos = np.flatnonzero(corpus.split[corpus.owner] == Split.TRAIN)
+    photos = corpus.training_photos()
     views = altered_views(corpus, photos.tolist(), altered_per_photo(options), seed=[options.seed, 1])
     extract(views, engine, folder / "altered.npy", "encoding altered photos", console)
     return CachedFeatures(folder / PLAIN_FILE, folder / "altered.npy", photos)
@@ -83,9 +85,18 @@ def altered_per_photo(options: Options) -> int:
     return max(min(options.views, options.steps or options.epochs), 2)
 
 
+def feature_sample(corpus: Corpus, plain: Floats, cached: CachedFeatures | None = None) -> Floats:
+    """Features of training photos, half of them altered where such are cached."""
+    photos = corpus.training_photos()
+    chance = np.random.default_rng(0)
+    photos = chance.choice(photos, SAMPLE_ROWS)
+    return cached.read(photos, chance.random(SAMPLE_ROWS) < 0.5, chance) if cached else plain[photos]
+
+
 def fit(job: Job) -> Trained:
     run_job(job)
     encoder, learner, batches = job.build()
     history = load_checkpoint(job.checkpoint, learner)
     learner.eval()
+    merge_adapters(encoder.fusion)
     return Trained(encoder, make_tagger(learner, batches.labels), batches.labels, history)

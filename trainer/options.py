@@ -13,13 +13,13 @@ PRESETS = {"300m": "convnext_xlarge.fb_in22k"}
 @dataclass(frozen=True, kw_only=True)
 class Options:
     mode: Mode = "fast"
-    epochs: int = 40
+    epochs: int = 30
     steps: int | None = None
     """In place of `epochs`."""
     batch_size: int = 128
     """Articles in one step of one process."""
     learning_rate: float = 1e-3
-    views: int = 6
+    views: int = 4
     """Fast mode: how many altered copies of each photo are cached."""
     pair_loss: PairLoss = "contrastive"
     without: tuple[Part, ...] = ()

@@ -18,16 +18,16 @@ from pipeline.model.weights import save_model
 from pipeline.registry import check_name_is_free, open_model, publish_model
 from schemas.records import STARTER
 from trainer.advice import check_corpus
-from trainer.backbones import write_backbone_model
+from trainer.backbones import UNTRAINED, write_backbone_model
 from trainer.console import Console
 from trainer.data.corpus import Corpus
 from trainer.data.reading import Inputs, skipped_count, snapshot
 from trainer.data.splits import Split
 from trainer.documents.card import write_card
 from trainer.documents.plot import write_loss_plot
-from trainer.evaluation.embedding import choose_queries, embed_corpus, serving_engine
+from trainer.evaluation.embedding import Embedded, choose_queries, embed_corpus, serving_engine
 from trainer.evaluation.metrics import measure
-from trainer.fitting import Trained, altered_per_photo, cache_features, fit
+from trainer.fitting import Trained, altered_per_photo, cache_features, feature_sample, fit
 from trainer.gate import write_sample
 from trainer.learning.batches import AlteredPixels
 from trainer.learning.loop import Job
@@ -74,29 +74,7 @@ def train(
         run = stage(encoded / "run", asdict(options), "the options", console)
         version = run / "version"
         shutil.rmtree(version, ignore_errors=True)
-        queries = choose_queries(corpus, corpus.articles(Split.TEST))
-        job = partial(
-            Job, base, corpus, options=options, checkpoint=run / "checkpoint.safetensors", console=console
-        )
-
-        if options.mode == "fast":
-            engine = serving_engine(base, settings)
-            before = embed_corpus(corpus, queries, engine, encoded, console)
-            trained = fit(job(cache_features(corpus, engine, options, encoded, console)))
-            save_model(trained.encoder, name, version, base.activation_ranges())
-            after = trained.reusing(before)
-        else:
-            trained = fit(job(AlteredPixels(corpus, base.spec.size)))
-            model = save_model(
-                trained.encoder, name, version, trained.ranges(corpus) if base.activation_ranges() else None
-            )
-            after = embed_corpus(
-                corpus, queries, serving_engine(model, settings), run / model.fingerprint, console
-            )
-            before = None
-            if not start.backbone:
-                before = embed_corpus(corpus, queries, serving_engine(base, settings), encoded, console)
-
+        trained, before, after = _learn(name, base, corpus, options, encoded, version, settings, console)
         if tagger := trained.calibrated_tagger(after):
             tagger.save(version)
         document = {
@@ -117,6 +95,47 @@ def train(
         write_sample(corpus, version)
         publish_model(settings, version)
     return document
+
+
+def _learn(
+    name: str,
+    base: Model,
+    corpus: Corpus,
+    options: Options,
+    encoded: Path,
+    version: Path,
+    settings: Settings,
+    console: Console,
+) -> tuple[Trained, Embedded | None, Embedded]:
+    """Saves the model in `version`. Also returns the corpus as embedded before and after."""
+    queries, is_new = choose_queries(corpus, corpus.articles(Split.TEST)), base.version == UNTRAINED
+    job = partial(
+        Job,
+        base,
+        corpus,
+        options=options,
+        checkpoint=version.with_name("checkpoint.safetensors"),
+        console=console,
+    )
+
+    def embed(model: Model, folder: Path) -> Embedded:
+        return embed_corpus(corpus, queries, serving_engine(model, settings), folder, console)
+
+    if options.mode == "fast":
+        engine = serving_engine(base, settings)
+        embedded = embed_corpus(corpus, queries, engine, encoded, console)
+        cached = cache_features(corpus, engine, options, encoded, console)
+        trained = fit(job(cached, None if is_new else feature_sample(corpus, embedded.features, cached)))
+        save_model(trained.encoder, name, version, base.activation_ranges())
+        return trained, None if is_new else embedded, trained.reusing(embedded)
+
+    before = None if is_new else embed(base, encoded)
+    sample = feature_sample(corpus, before.features) if before else None
+    trained = fit(job(AlteredPixels(corpus, base.spec.size), sample))
+    model = save_model(
+        trained.encoder, name, version, trained.ranges(corpus) if base.activation_ranges() else None
+    )
+    return trained, before, embed(model, version.with_name(model.fingerprint))
 
 
 def _base_model(start: Start, seed: int, data: Path, settings: Settings, console: Console) -> Model:

@@ -19,7 +19,7 @@ HEADS_FILE = "heads.safetensors"
 MOST_TAGS = 32
 # An attribute's best value is listed from the first confidence up, and its other values from the second.
 BEST_VALUE_FLOOR = 0.02
-OTHER_VALUE_FLOOR = 0.25
+OTHER_VALUE_FLOOR = 0.15
 _ROWS_AT_ONCE = 128
 
 

@@ -99,6 +99,9 @@ class Corpus:
     def articles(self, *splits: Split) -> Indices:
         return np.flatnonzero(np.isin(self.split, splits))
 
+    def training_photos(self) -> Indices:
+        return np.flatnonzero(self.split[self.owner] == Split.TRAIN)
+
     def photos_of(self, article: int) -> Indices:
         return np.arange(self.first_photo[article], self.first_photo[article + 1])
 

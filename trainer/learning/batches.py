@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     """Two photo sets for each article."""
 
     photos: Tensor  # [photos, width] features, or [photos, height, width, 3] pixels
-    present: Tensor  # [sets, most photos in a set]
+    sizes: Tensor  # [sets]: how many of the photos each takes, in order
     articles: Tensor  # [sets]
     sources: Tensor  # [sets]
     labels: Tensor  # [sets, labels]
@@ -101,7 +101,7 @@ class Batches(Dataset[Batch]):
         sources = self.corpus.source[[each[0] for each in sets]]
         arrays = (
             self._photos.read(photos, unaltered, chance),
-            np.arange(sizes.max()) < sizes[:, None],
+            sizes,
             articles,
             sources,
             self.labels.given[articles].toarray(),

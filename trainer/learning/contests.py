@@ -1,6 +1,6 @@
-"""The questions that the source head is asked: "which source?", overall and within each kind of garment.
+"""The questions that the source head is asked: "which source?", within each kind of garment.
 
-Asked only overall, the head could answer from the assortment (only one source sells shoes), and the
+Asked across kinds, the head could answer from the assortment (only one source sells shoes), and the
 encoder would learn to blur the kinds instead of the photo styles.
 """
 
@@ -11,10 +11,12 @@ import numpy as np
 
 from pipeline.model.folder import Floats
 from trainer.data.corpus import NO_KIND, Corpus
-from trainer.data.splits import Indices, Split
+from trainer.data.splits import Indices
 
 EVERY_KIND = -2
 LEAST_ARTICLES = 4
+# A contest weighs no more than this share of the articles, so that one reversal strength suits any catalogue.
+MOST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,21 @@ class Contests:
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        trained = corpus.split[corpus.owner] == Split.TRAIN
-        articles, sources = np.unique(np.stack([corpus.owner, corpus.source])[:, trained], axis=1)
-        kinds = np.concatenate([np.full(len(articles), EVERY_KIND), corpus.kind[articles]])
-        (kind, source), counts = np.unique([kinds, np.tile(sources, 2)], axis=1, return_counts=True)
+        """Where the sources share no kind, or name none, there is one contest among all articles."""
+        photos = corpus.training_photos()
+        articles, sources = np.unique([corpus.owner[photos], corpus.source[photos]], axis=1)
+        return cls._among(corpus.kind[articles], sources) or cls._among(
+            np.full_like(sources, EVERY_KIND), sources
+        )
+
+    @classmethod
+    def _among(cls, kinds: Indices, sources: Indices) -> Self:
+        (kind, source), counts = np.unique([kinds, sources], axis=1, return_counts=True)
         enough = (counts >= LEAST_ARTICLES) & (kind != NO_KIND)
         kind, source, counts = kind[enough], source[enough], counts[enough]
         _, contest, rivals = np.unique(kind, return_inverse=True, return_counts=True)
-        weight = (np.bincount(contest, counts) / rivals)[contest] / counts
-        contested = rivals[contest] > 1
+        sizes = np.minimum(np.bincount(contest, counts), MOST_SHARE * len(kinds))
+        weight, contested = (sizes / rivals)[contest] / counts, rivals[contest] > 1
         return cls(kind[contested], source[contested], weight[contested].astype(np.float32))
 
     def __len__(self) -> int:
@@ -44,11 +52,6 @@ class Contests:
 
     def targets(self, kinds: Indices, sources: Indices) -> tuple[Floats, Floats]:
         """[photo sets, outputs] of answers and of weights. A weight is 0 in a contest that the set is not in."""
-        answers = (sources[:, None] == self.source) & (
-            (kinds[:, None] == self.kind) | (self.kind == EVERY_KIND)
-        )
-        own = answers * self.weight
-        overall = self.kind == EVERY_KIND
-        within = own[:, ~overall].sum(1, keepdims=True) * (kinds[:, None] == self.kind)
-        weights = np.where(overall, own[:, overall].sum(1, keepdims=True), within)
-        return answers.astype(np.float32), weights.astype(np.float32)
+        entered = (kinds[:, None] == self.kind) | (self.kind == EVERY_KIND)
+        answers = (entered & (sources[:, None] == self.source)).astype(np.float32)
+        return answers, entered * (answers @ self.weight)[:, None]

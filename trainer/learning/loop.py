@@ -12,25 +12,17 @@ from torch.utils.data import DataLoader
 from infra.errors import FashionDNAError
 from pipeline.engines.hardware import usable_cores
 from pipeline.model.encoder import Encoder
-from pipeline.model.folder import Model
+from pipeline.model.folder import Floats, Model
 from pipeline.model.weights import load_encoder
 from trainer.console import Console
 from trainer.data.corpus import Corpus
 from trainer.learning.batches import Batch, Batches, Photos
 from trainer.learning.checkpoint import History, load_checkpoint, save_checkpoint
 from trainer.learning.network import Learner
+from trainer.learning.optimizer import make_optimizer, set_rates
 from trainer.options import Options
 
-WARM_UP_SHARE = 0.05
 GRADIENT_NORM = 5.0
-# Each part's learning rate as a multiple of the run's, and its weight decay.
-PACES = {
-    "photo": (0.03, 0.01),
-    "fusion": (0.1, 0.0),
-    "attributes": (10.0, 0.1),
-    "wording": (3.0, 0.1),
-    "source": (10.0, 1.0),
-}
 # Above this many parameters, activations are computed twice instead of kept.
 RECOMPUTE_ABOVE = 100_000_000
 # Saving may take this share of the time: often for a small model, seldom for a large one.
@@ -43,6 +35,8 @@ class Job:
     base: Model
     corpus: Corpus
     photos: Photos
+    sample: Floats | None
+    """Some of the base model's features. None where its fusion is untrained."""
     options: Options
     checkpoint: Path
     console: Console
@@ -52,7 +46,7 @@ class Job:
         torch.manual_seed(self.options.seed)
         encoder = load_encoder(self.base)
         batches = Batches(self.corpus, self.photos, self.options, process)
-        return encoder, Learner(encoder, batches, self.options), batches
+        return encoder, Learner(encoder, batches, self.options, self.sample), batches
 
 
 def run_loop(job: Job, on_gpu: bool) -> None:
@@ -64,7 +58,7 @@ def run_loop(job: Job, on_gpu: bool) -> None:
     if sum(each.numel() for each in learner.parameters()) > RECOMPUTE_ABOVE:
         encoder.photo.backbone.set_grad_checkpointing()
     learner.to(accelerator.device).train()
-    optimizer = _optimizer(learner)
+    optimizer = make_optimizer(learner, is_new=job.sample is None)
     history = load_checkpoint(job.checkpoint, learner, optimizer)
     first, steps = len(next(iter(history.values()), [])), batches.schedule.steps
     if first:
@@ -78,8 +72,7 @@ def run_loop(job: Job, on_gpu: bool) -> None:
     save_at = time.monotonic()
     with console.progress("training steps", lambda: steps - first) as update:
         for step, batch in enumerate(loader, first):
-            for group in optimizer.param_groups:
-                group["lr"] = options.learning_rate * group["pace"] * _rate(step, steps)
+            set_rates(optimizer, options.learning_rate, step, steps)
             losses = network(Batch(*(each.to(accelerator.device, non_blocking=True) for each in batch)))
             accelerator.backward(sum(losses.values()))
             accelerator.clip_grad_norm_(learner.parameters(), GRADIENT_NORM)
@@ -97,23 +90,6 @@ def _precision(options: Options, on_gpu: bool) -> str:
     if options.mode == "fast" or not on_gpu:
         return "no"
     return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-
-
-def _optimizer(learner: Learner) -> torch.optim.Optimizer:
-    groups = []
-    for name, part in learner.named_children():
-        pace, decay = PACES[name]
-        for is_matrix in (True, False):
-            if chosen := [
-                each for each in part.parameters() if each.requires_grad and (each.ndim > 1) == is_matrix
-            ]:
-                groups.append({"params": chosen, "pace": pace, "weight_decay": decay * is_matrix})
-    return torch.optim.AdamW(groups, fused=True)
-
-
-def _rate(step: int, steps: int) -> float:
-    """A linear warm-up, then half a cosine."""
-    return min((step + 1) / (WARM_UP_SHARE * steps + 1), 1) * (1 + math.cos(math.pi * step / steps)) / 2
 
 
 def _record(history: History, losses: dict[str, torch.Tensor], accelerator: Accelerator) -> None:

@@ -59,6 +59,16 @@ PAIR_LOSSES: dict[PairLoss, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
+def drift(embeddings: Tensor, before: Tensor, groups: Tensor) -> Tensor:
+    """The mean squared move, less the move that a whole group shares. `groups` is [rows, groups] of 0 and 1.
+
+    Moving one source's dresses onto another's is what the adversarial loss is for, so it costs nothing.
+    """
+    moves = embeddings - before
+    shared = groups @ (groups.T @ moves / groups.sum(0).clamp(min=1)[:, None])
+    return (moves - shared).square().sum(1).mean()
+
+
 def reverse_gradient(values: Any, scale: float) -> Tensor:
     """The same values, whose gradient flows back multiplied by -scale."""
     return cast(Tensor, values.detach() - scale * (values - values.detach()))

@@ -12,6 +12,9 @@ PHOTOS_PER_SET = 3
 # Articles with several photos teach what no augmentation can, so a few among many are repeated.
 SEVERAL_PHOTOS_SHARE = 0.2
 MOST_REPEATS = 4
+# A small catalogue gets smaller batches, or its heads would have too few steps to settle.
+FEWEST_STEPS = 6
+SMALL_BATCH = 16
 
 
 class Schedule:
@@ -27,7 +30,10 @@ class Schedule:
         self._groups = np.concatenate([corpus.style[each] * repeats + n for n, each in enumerate(rounds)])
         self._options = options
         self._epoch: tuple[int, list[Indices]] = -1, []
-        self.steps_per_epoch = math.ceil(len(self._articles) / (options.batch_size * options.processes))
+        share = len(self._articles) / options.processes
+        self.steps_per_epoch = max(
+            math.ceil(share / options.batch_size), min(int(share // SMALL_BATCH), FEWEST_STEPS)
+        )
         self.steps = options.steps or options.epochs * self.steps_per_epoch
 
     def articles(self, step: int, process: int) -> Indices:
