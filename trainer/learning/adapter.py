@@ -42,14 +42,14 @@ class Adapter(nn.Module):
     @torch.no_grad()
     def merged(self) -> nn.Linear:
         change = self.correction @ self.basis.T
-        self.layer.weight += change
-        self.layer.bias -= change @ self.mean
+        self.layer.weight.add_(change)
+        self.layer.bias.sub_(change @ self.mean)
         return self.layer
 
 
 def adapt(fusion: Fusion, features: Tensor) -> None:
     """Puts adapters on the two layers that read a photo's features. Takes a sample of those."""
-    form, tint = features.split([fusion.form.in_features, fusion.tint.in_features], dim=1)
+    form, tint = torch.split(features, [fusion.form.in_features, fusion.tint.in_features], dim=1)
     fusion.set_submodule("form", Adapter(fusion.form, form))
     fusion.set_submodule("tint", Adapter(fusion.tint, tint))
 

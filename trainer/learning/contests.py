@@ -15,8 +15,8 @@ from trainer.data.splits import Indices
 
 EVERY_KIND = -2
 LEAST_ARTICLES = 4
-# A contest weighs no more than this share of the articles, so that one reversal strength suits any catalogue.
-MOST_SHARE = 0.1
+# Together the contests weigh no more than this share of the articles, or hiding would crowd out learning.
+MOST_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Contests:
         enough = (counts >= LEAST_ARTICLES) & (kind != NO_KIND)
         kind, source, counts = kind[enough], source[enough], counts[enough]
         _, contest, rivals = np.unique(kind, return_inverse=True, return_counts=True)
-        sizes = np.minimum(np.bincount(contest, counts), MOST_SHARE * len(kinds))
+        sizes = np.minimum(np.bincount(contest, counts), MOST_SHARE * len(kinds) / max((rivals > 1).sum(), 1))
         weight, contested = (sizes / rivals)[contest] / counts, rivals[contest] > 1
         return cls(kind[contested], source[contested], weight[contested].astype(np.float32))
 

@@ -92,8 +92,8 @@ class Learner(nn.Module):
 def _wide(fusion: Fusion, features: Tensor, sizes: Tensor) -> Tensor:
     """Sets of one size at a time, since padding would triple the work for a catalogue of single photos."""
     wide, size_of_photo = features.new_empty(len(sizes), HIDDEN_WIDTH), sizes.repeat_interleave(sizes)
-    for size in sizes.unique().tolist():
-        wide[sizes == size] = fusion.wide(features[size_of_photo == size].unflatten(0, (-1, size)))
+    for size in sorted(set(sizes.tolist())):
+        wide[sizes == size] = fusion.wide(features[size_of_photo == size].view(-1, size, features.shape[1]))
     return wide
 
 
