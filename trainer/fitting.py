@@ -94,8 +94,15 @@ def feature_sample(corpus: Corpus, plain: Floats, cached: CachedFeatures | None 
 
 
 def fit(job: Job) -> Trained:
-    run_job(job)
-    encoder, learner, batches = job.build()
+    threads = torch.get_num_threads()
+    if job.options.mode == "fast":
+        # Its matrices are small. Beside a running system, threads that wait for each other took ten times as long.
+        torch.set_num_threads(1)
+    try:
+        run_job(job)
+        encoder, learner, batches = job.build()
+    finally:
+        torch.set_num_threads(threads)
     history = load_checkpoint(job.checkpoint, learner)
     learner.eval()
     merge_adapters(encoder.fusion)

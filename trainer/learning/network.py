@@ -21,9 +21,9 @@ WORDING_WIDTH = 128
 # Heads see the embedding at this length, so that each of its numbers is about 1.
 HEAD_SCALE = EMBEDDING_WIDTH**0.5
 # Large, because the source head is kept too weak to saturate: one that is sure passes back no gradient.
-REVERSAL = 300.0
+REVERSAL = 600.0
 # A small catalogue is held near the base model, or unseen kinds of photo would suffer. A larger one, less so.
-DRIFT_WEIGHT = 4.0
+DRIFT_WEIGHT = 12.0
 DRIFT_ARTICLES = 2000
 
 

@@ -11,11 +11,11 @@ WARM_UP_SHARE = 0.05
 # The encoder's are small: on a few thousand articles, faster ones lose more on unseen photos than they gain.
 PACES = {
     "photo": (0.03, 0.0),
-    "form": (0.2, 0.02),
+    "form": (0.15, 0.02),
     "tint": (0.05, 1.0),
     "compress": (0.05, 0.0),
     "fusion": (0.01, 0.0),
-    "attributes": (30.0, 5e-4),
+    "attributes": (50.0, 2e-4),
     "wording": (10.0, 1e-4),
     "source": (2.0, 5.0),
 }
