@@ -1,7 +1,8 @@
 """`onboard`, between the command line and the producers."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
@@ -15,7 +16,7 @@ from infra.errors import FashionDNAError
 from infra.kafka.cluster import Kafka
 from producers.checkpoint import Checkpoint
 from producers.onboard import Onboarding, Report
-from producers.sync import find_gone
+from producers.sync import as_of, find_gone
 from schemas.events import OnboardingEvent
 
 LETTERS_SHOWN = 10
@@ -35,22 +36,36 @@ def print_events(entries: Iterable[Entry]) -> None:
         raise FashionDNAError("no row gave an event")
 
 
-def plan_sync(
-    kafka: Kafka, path: Path, options: CatalogOptions, exported_at: str | None, ask: bool
-) -> list[OnboardingEvent]:
-    """The withdrawals for what the export no longer has. Nothing is published until the user agrees."""
+def export_time(path: Path, given: str | None) -> datetime:
+    """A folder is read as it is now."""
+    now = datetime.now(UTC)
+    if given is None:
+        return now if path.is_dir() else min(datetime.fromtimestamp(path.stat().st_mtime, UTC), now)
     try:
-        made = (
-            datetime.fromisoformat(exported_at)
-            if exported_at
-            else datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        )
+        made = datetime.fromisoformat(given)
     except ValueError:
         raise FashionDNAError(
-            f"--exported-at takes a time such as 2027-01-31T02:00Z, not {exported_at!r}"
+            f"--exported-at takes a time such as 2027-01-31T02:00Z, not {given!r}"
         ) from None
-    made = min(made if made.tzinfo else made.replace(tzinfo=UTC), datetime.now(UTC))
-    gone = find_gone(kafka, read_catalog(path, options), made)
+    return min(made if made.tzinfo else made.replace(tzinfo=UTC), now)
+
+
+@dataclass(frozen=True)
+class Export:
+    """A catalogue file. Where it is known when it was `made`, it gives each article's state at that time."""
+
+    path: Path
+    options: CatalogOptions
+    made: datetime | None = None
+
+    def entries(self) -> Iterator[Entry]:
+        entries = read_catalog(self.path, self.options)
+        return as_of(self.made, entries) if self.made else entries
+
+
+def plan_sync(kafka: Kafka, export: Export, made: datetime, ask: bool) -> list[OnboardingEvent]:
+    """The withdrawals for what the export no longer has. Nothing is published until the user agrees."""
+    gone = find_gone(kafka, export.entries(), made)
     if gone.newer:
         say(
             f"Keeping {gone.newer:,} articles that the export lacks, since they changed after {made:%F %T} UTC."
@@ -64,23 +79,22 @@ def plan_sync(
 
 def import_catalog(
     kafka: Kafka,
-    path: Path,
-    options: CatalogOptions,
+    export: Export,
     withdrawals: list[OnboardingEvent],
     *,
     wait: bool,
     resume: bool,
     patience: float,
 ) -> Report:
-    entries = read_catalog(path, options)
+    entries = export.entries()
     entries = chain([next(entries)], entries)  # so that a missing file gets the reader's own message
-    checkpoint = Checkpoint(kafka.settings, path, repr(options))
+    checkpoint = Checkpoint(kafka.settings, export.path, repr(export.options))
     skipped = checkpoint.load() if resume else 0
     if skipped:
         say(f"Resuming after {skipped:,} articles.")
 
     def count() -> int:
-        return sum(1 for _ in read_catalog(path, options)) - skipped + len(withdrawals)
+        return sum(1 for _ in export.entries()) - skipped + len(withdrawals)
 
     with progress("onboarding", count) as update:
 
@@ -96,7 +110,7 @@ def import_catalog(
 
 
 def show(report: Report, as_json: bool) -> None:
-    """Dead letters are an outcome, not a failure, unless the file had no valid row."""
+    """Dead letters are an outcome, not a failure, unless nothing at all could be published."""
     counts = {outcome: report.outcomes[outcome] for outcome in OUTCOMES}
     counts["pending"] = report.published - report.outcomes.total()
     if as_json:
@@ -115,5 +129,7 @@ def show(report: Report, as_json: bool) -> None:
         )
     if len(report.letters) > LETTERS_SHOWN:
         say(f"`fashiondna dead-letters list` shows all {len(report.letters):,}.")
-    if report.bad_rows and report.bad_rows == len(report.letters) and not report.published:
-        raise FashionDNAError("no row gave an event")
+    if report.superseded:
+        say(f"superseded by newer events: {', '.join(report.superseded)}")
+    if report.letters and not report.published:
+        raise FashionDNAError(f"nothing could be published: {report.letters[0].reason}")

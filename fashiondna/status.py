@@ -1,6 +1,5 @@
 """The state of the whole system, as one document."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -8,16 +7,12 @@ from fashiondna.services import SERVICES
 from infra.embedded.children import SERVERS, problems
 from infra.embedded.ports import LOOPBACK
 from infra.embedded.state import ChildState, running_state
-from infra.errors import UnavailableError
+from infra.errors import UnavailableError, without_credentials
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.kafka.switch import read_switch
 from infra.settings import Settings
 from infra.stores.index import Index
-
-
-def without_credentials(address: str) -> str:
-    return re.sub(r"//[^/]*@", "//", address)
 
 
 def system_status(settings: Settings) -> dict[str, Any]:

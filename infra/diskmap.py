@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
 
 class DiskMap:
@@ -34,9 +35,9 @@ class DiskMap:
         with self._lock, self._db:
             self._db.executemany("INSERT OR REPLACE INTO map VALUES (?, ?)", items)
 
-    def values(self) -> Iterator[str]:
-        """In order of key. The map must not change meanwhile."""
-        return (value for (value,) in self._db.execute("SELECT value FROM map ORDER BY key"))
+    def values(self, by: Literal["key", "rowid"] = "key") -> Iterator[str]:
+        """In order of key, or of last change. The map must not change meanwhile."""
+        return (value for (value,) in self._db.execute(f"SELECT value FROM map ORDER BY {by}"))
 
     def discard(self, key: str) -> None:
         with self._lock, self._db:

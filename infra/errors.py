@@ -1,5 +1,6 @@
 """Failures that a person can act on."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,6 +22,11 @@ def depending_on(dependency: str, *failures: type[BaseException]) -> Iterator[No
         raise UnavailableError(f"{dependency} is unavailable: {one_line(error)}") from error
 
 
+def without_credentials(text: str) -> str:
+    """Drops `user:password@` from any URL in it."""
+    return re.sub(r"://[^/\s]*@", "://", text)
+
+
 def one_line(error: BaseException) -> str:
-    """Without the dump that the object store's client appends."""
-    return " ".join(str(error).partition("Debug source:")[0].split())[:500] or type(error).__name__
+    message = str(error).partition("Debug source:")[0]  # the object store's client appends a dump
+    return without_credentials(" ".join(message.split()))[:500] or type(error).__name__

@@ -1,5 +1,6 @@
 """One service process: its identity, its monitoring, and a stage for each model version it serves."""
 
+import gc
 import threading
 import uuid
 from collections.abc import Callable, Iterator
@@ -69,6 +70,7 @@ class Service:
 
     def run(self, stop: threading.Event) -> None:
         settings = self._settings
+        gc.set_threshold(50_000)  # a batch is many short-lived objects, and no cycles
         with ExitStack() as stack:
             self._replica = stack.enter_context(replica_name(settings, self._name))
             port = stack.enter_context(claim_port(settings.metrics_port, host=settings.metrics_host))
@@ -89,6 +91,9 @@ class Service:
         self._kafka.ensure_topics(topics.UNVERSIONED)
         with closing(Tail(self._kafka, [topics.MODELS])) as changes:
             self._context.switch = prepare_topics(self._kafka)  # after the tail opens, so no change is missed
+            self._kafka.check_topics(
+                [*topics.UNVERSIONED, *map(topics.embeddings, self._context.switch.running)]
+            )
             self._health.forget("models")
             while not stop.is_set():
                 self._start_and_stop_stages()

@@ -44,7 +44,7 @@ class Settings(BaseSettings):
 
     allowed_photo_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split_commas)] = []
     allowed_photo_folders: Annotated[list[Folder], NoDecode, BeforeValidator(_split_commas)] = []
-    requests_per_host: int = Field(16, ge=1)
+    requests_per_host: int = Field(24, ge=1)
     photo_timeout: float = Field(20, gt=0)
 
     engine: str | None = None

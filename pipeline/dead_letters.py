@@ -12,7 +12,7 @@ from infra.photo_files import UnreadablePhotoError
 from pipeline.router import accept
 from schemas import topics
 from schemas.events import InvalidEventError, OnboardingEvent, parse_event
-from schemas.records import DeadLetter
+from schemas.records import AcceptedEvent, DeadLetter
 
 # Later stages refuse our own records, not events.
 REPLAYABLE = ("onboard", "router", "intake")
@@ -25,9 +25,29 @@ def dead_letters(kafka: Kafka) -> list[DeadLetter]:
     return [DeadLetter.model_validate_json(values[origin]) for origin in sorted(values)]
 
 
+def superseded(kafka: Kafka, letters: list[DeadLetter]) -> set[str]:
+    """The origins of the letters whose article has since been written or withdrawn."""
+    named = {letter.article_id for letter in letters if letter.article_id}
+    written = read_topic(kafka, topics.ARTICLES) if named else ()
+    current = {record.key: record.revision for record in written if record.key in named}
+    return {
+        letter.origin for letter in letters if current.get(letter.article_id or "", "") > _revision(letter)
+    }
+
+
+def _revision(letter: DeadLetter) -> str:
+    try:
+        return AcceptedEvent.model_validate_json(
+            accept(letter.event.encode(), letter.origin).value or b""
+        ).revision
+    except InvalidEventError:
+        return letter.origin
+
+
 @dataclass
 class Replay:
     sent: list[DeadLetter] = field(default_factory=list)
+    cleared: list[DeadLetter] = field(default_factory=list)  # superseded
     kept: list[DeadLetter] = field(default_factory=list)
 
 
@@ -35,11 +55,15 @@ def replay(
     kafka: Kafka, letters: list[DeadLetter], refresh: Callable[[OnboardingEvent], OnboardingEvent]
 ) -> Replay:
     """Each event keeps its revision, so it cannot undo a newer one. `refresh` reads its local photos again."""
-    result = Replay()
+    result, moot = Replay(), superseded(kafka, letters)
     transactions = Transactions(kafka, f"replay.{uuid.uuid4().hex}")
     for start in range(0, len(letters), LETTERS_PER_TRANSACTION):
         outputs = []
         for letter in letters[start : start + LETTERS_PER_TRANSACTION]:
+            if letter.origin in moot:
+                outputs.append(Output(topics.DEAD_LETTERS, letter.origin, None))
+                result.cleared.append(letter)
+                continue
             try:
                 if letter.stage not in REPLAYABLE:
                     raise InvalidEventError(letter.reason)

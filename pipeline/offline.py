@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.catalog import BadRow
+from infra.diskmap import DiskMap
 from infra.errors import FashionDNAError
 from pipeline.embedder import Embedder
 from pipeline.model.folder import Floats, Model
@@ -35,15 +37,10 @@ def embed_catalog(
     """An id and an embedding for each article. `on_failure` gets the id and cause of each that has none."""
     in_flight: deque[str] = deque()
 
-    def events() -> Iterator[OnboardingEvent]:
-        for entry in entries:
-            if isinstance(entry, BadRow):
-                on_failure(entry.article_id, f"line {entry.line}: {entry.reason}")
-            elif not entry.withdrawn:
-                yield entry
-
     def photos() -> Iterator[list[bytes]]:
-        for event, found in originals.read_each(events(), lambda event: event.images):
+        for event, found in originals.read_each(
+            _current_events(entries, on_failure), lambda event: event.images
+        ):
             if isinstance(found, Exception):
                 on_failure(event.article_id, str(found))
             else:
@@ -56,6 +53,24 @@ def embed_catalog(
             on_failure(article_id, str(result))
         else:
             yield article_id, result
+
+
+def _current_events(
+    entries: Iterable[OnboardingEvent | BadRow], on_failure: Callable[[str | None, str], None]
+) -> Iterator[OnboardingEvent]:
+    """As in the stream, an article's highest revision wins, and an undated event counts as now."""
+    latest, now = DiskMap(), datetime.now(UTC)
+    for entry in entries:
+        if isinstance(entry, BadRow):
+            on_failure(entry.article_id, f"line {entry.line}: {entry.reason}")
+            continue
+        known = latest.get(entry.article_id)
+        if not known or (OnboardingEvent.model_validate_json(known).updated_at or now) <= (
+            entry.updated_at or now
+        ):
+            latest[entry.article_id] = entry.to_json().decode()
+    events = map(OnboardingEvent.model_validate_json, latest.values(by="rowid"))
+    return (event for event in events if not event.withdrawn)
 
 
 def write_embeddings(embedded: Iterator[tuple[str, Floats]], model: Model, out: Path) -> int:

@@ -75,13 +75,17 @@ class Originals:
         job = Job("", 0, "", began=time.monotonic())
         while True:
             try:
-                return await self._remote[1].each(addresses, partial(asyncio.sleep, 0))
+                return await self._remote[1].each(addresses, _unchanged)
             except PhotoDelayedError as failure:
                 now = time.monotonic()
                 due = job.postpone(failure, now)
                 if due is None or job.is_worth_reporting(failure, now):
                     raise
                 await asyncio.sleep(due - now)
+
+
+async def _unchanged(photo: bytes) -> bytes:
+    return photo
 
 
 def _collect(paths: list[str], download: Future[list[bytes]] | None) -> list[bytes]:

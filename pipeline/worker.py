@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain, repeat
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from infra.service import Context
 from infra.stores.objects import MissingObjectError, Objects
 from pipeline.embedder import Embedder
 from pipeline.model.tags import Tagger
-from pipeline.photos.decode import PhotoError
+from pipeline.photos.decode import PhotoError, decode_photo
 from pipeline.registry import open_model
 from schemas import topics
 from schemas.records import Article, Embedding, Tag
@@ -121,11 +122,21 @@ class Worker(Stage):
         fitting = int(len(articles) * BATCH_SECONDS / (time.monotonic() - began))
         self.batch_size = max(FEWEST_ARTICLES, min(fitting, 2 * self.batch_size, MOST_ARTICLES))
         return [
-            "a stored rendition is missing or damaged: onboard the article again"
+            self._discard_damaged(article)
             if isinstance(result, PhotoError)
             else Look(result.tolist(), [Tag(**tag) for tag in next(tags)])
-            for result in results
+            for article, result in zip(articles, results, strict=True)
         ]
+
+    def _discard_damaged(self, article: Article) -> str:
+        """Intake makes a rendition again only where there is none."""
+        for key in article.photos:
+            with suppress(MissingObjectError):
+                try:
+                    decode_photo(self._objects.get(key), (1, 1))
+                except PhotoError:
+                    self._objects.delete(key)
+        return "a stored rendition is missing or damaged: onboard the article again"
 
     def _give_way(self) -> None:
         """A version that is not live pauses while the live one lags, though not for so long as to leave its group."""

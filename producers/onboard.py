@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 
 from infra.catalog.entries import BadRow, Entry
 from infra.errors import FashionDNAError
@@ -15,6 +16,7 @@ from infra.kafka.switch import prepare_topics
 from infra.photo_files import UnreadablePhotoError, photo_host
 from producers.tracking import Flight, Tracker
 from producers.uploads import Uploads
+from producers.window import Window
 from schemas import limits, topics
 from schemas.events import OnboardingEvent
 from schemas.records import DeadLetter
@@ -29,9 +31,9 @@ NO_PARTITION = 9999
 @dataclass
 class Report:
     published: int = 0
-    bad_rows: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
     letters: list[DeadLetter] = field(default_factory=list)
+    superseded: list[str] = field(default_factory=list)  # the first few
 
 
 class Onboarding:
@@ -41,7 +43,8 @@ class Onboarding:
         self, kafka: Kafka, entries: Iterable[Entry], on_progress: Callable[[int, int], None], patience: float
     ) -> None:
         self._kafka, self._on_progress, self._patience = kafka, on_progress, patience
-        self._entries: Iterator[tuple[int, Entry]] | None = enumerate(entries)
+        self._entries: Iterator[tuple[int, Entry]] = enumerate(entries)
+        self._more = True
         self._uploads = Uploads(kafka.settings)
         self._queues: dict[str, deque[tuple[int, OnboardingEvent]]] = {}  # by host
         self._queued: dict[str, tuple[str, int]] = {}  # article to its queue, and its last entry there
@@ -54,7 +57,7 @@ class Onboarding:
         with closing(Tracker(self._kafka, prepare_topics(self._kafka).live)) as tracker:
             self._moved = time.monotonic()
             finished = 0
-            while self._entries or self._queues or (wait and tracker.flights):
+            while self._more or self._queues or (wait and tracker.flights):
                 self._read_ahead()
                 published = self._publish(tracker)
                 tracker.poll(0 if published else 0.1)
@@ -67,7 +70,7 @@ class Onboarding:
             while wait and not tracker.stores_are_current():
                 self._check_patience()
                 time.sleep(0.02)
-            self._report.outcomes = tracker.outcomes
+            self._report.outcomes, self._report.superseded = tracker.outcomes, tracker.superseded
             self._report.letters += tracker.letters.values()
         return self._report
 
@@ -79,17 +82,13 @@ class Onboarding:
             )
 
     def _read_ahead(self) -> None:
-        while self._entries and sum(map(len, self._queues.values())) < LOOKAHEAD:
-            number, entry = next(self._entries, (0, None))
-            if entry is None:
-                self._entries = None
-                return
+        wanted = LOOKAHEAD - sum(map(len, self._queues.values()))
+        entries = list(islice(self._entries, wanted))
+        self._more = len(entries) == wanted
+        for number, entry in entries:
             self._read = number + 1
             if isinstance(entry, BadRow):
-                self._report.bad_rows += 1
                 self._refuse(number, entry.article_id, f"line {entry.line}: {entry.reason}", entry.original)
-                if len(self._refused) >= LOOKAHEAD:
-                    return
                 continue
             # One article's events share a queue, since their order decides which one wins.
             host, _ = self._queued.get(entry.article_id) or (photo_host(entry.images), 0)
@@ -97,7 +96,7 @@ class Onboarding:
             self._queues.setdefault(host, deque()).append((number, entry))
 
     def _publish(self, tracker: Tracker) -> int:
-        outgoing = [each for host in list(self._queues) for each in self._take(host, tracker.room(host))]
+        outgoing = list(self._take(tracker.window))
         reports = self._kafka.publish([*(output for output, _ in outgoing), *map(post, self._refused)])
         for (_, flight), report in zip(outgoing, reports, strict=False):
             tracker.add(position(report.partition() or 0, report.offset() or 0), flight)
@@ -106,10 +105,18 @@ class Onboarding:
         self._refused = []
         return len(reports)
 
-    def _take(self, host: str, room: int) -> Iterator[tuple[Output, Flight]]:
-        queue = self._queues[host]
-        while queue and room > 0:
+    def _take(self, window: Window) -> Iterator[tuple[Output, Flight]]:
+        """From each host in turn, leaving out those that have stalled."""
+        now = time.monotonic()
+        room = window.room(now)
+        while room > 0:
+            host = next((each for each in self._queues if not window.is_stalled(each, now)), None)
+            if host is None:
+                return
+            queue = self._queues.pop(host)
             number, event = queue.popleft()
+            if queue:
+                self._queues[host] = queue  # at the back
             if self._queued[event.article_id][1] == number:
                 del self._queued[event.article_id]
             try:
@@ -121,11 +128,9 @@ class Onboarding:
                 reason = f"the event has {len(payload)} bytes, over the limit of {limits.EVENT_BYTES}"
                 self._refuse(number, event.article_id, reason, payload.decode())
                 continue
-            flight = Flight(number, host, max(len(event.images), 1))
+            flight = Flight(number, event.article_id, host, max(len(event.images), 1))
             room -= flight.photos
             yield Output(topics.ONBOARDING, event.article_id, payload), flight
-        if not queue:
-            del self._queues[host]
 
     def _refuse(self, number: int, article_id: str | None, reason: str, text: str) -> None:
         origin = make_stamp(datetime.now(UTC), position(NO_PARTITION, number))

@@ -30,6 +30,15 @@ class Gone:
         return len(self.withdrawals) > LARGE_SHARE * self.known
 
 
+def as_of(exported_at: datetime, export: Iterable[Entry]) -> Iterator[Entry]:
+    """Dates the rows, so that they outrank an earlier sync's withdrawal, and nothing that came after the export."""
+    for entry in export:
+        if isinstance(entry, BadRow):
+            yield entry
+        else:
+            yield entry.model_copy(update={"updated_at": max(entry.updated_at or exported_at, exported_at)})
+
+
 def find_gone(kafka: Kafka, export: Iterable[Entry], exported_at: datetime) -> Gone:
     """Each withdrawal is dated like the export, so any event after the export outranks it."""
     sources: set[str] = set()

@@ -1,7 +1,7 @@
 """Following published events until each is embedded, superseded or dead-lettered."""
 
 import time
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import dataclass
 
 from confluent_kafka import KafkaException
@@ -10,20 +10,18 @@ from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import Tail
 from infra.kafka.records import Record
+from producers.window import Window
 from schemas import topics
 from schemas.records import DeadLetter
 from schemas.revisions import position_of
 
-# The work that may be ahead of a live event: a second's worth at the present pace, within these bounds.
-WINDOW_SECONDS = 1.0
-SMALLEST_WINDOW = 24
-# Unchanged articles fly through, but the next ones may not be unchanged.
-LARGEST_UNPROVEN_WINDOW = 128
+SUPERSEDED_NAMED = 10
 
 
 @dataclass(slots=True)
 class Flight:
     number: int  # its place in the catalogue
+    article_id: str
     host: str
     photos: int
     past_intake: bool = False
@@ -38,23 +36,13 @@ class Tracker:
         self.flights: dict[str, Flight] = {}
         self.outcomes: Counter[str] = Counter()
         self.letters: dict[str, DeadLetter] = {}
-        self._in_intake: Counter[str] = Counter()  # photos, by host
-        self._in_worker = 0
-        self._pace: deque[tuple[float, int, bool]] = deque()  # when, photos, whether the network ran
+        self.superseded: list[str] = []
+        self.window = Window()
         self._embedded_up_to: dict[int, int] = {}
 
     def add(self, position: str, flight: Flight) -> None:
         self.flights[position] = flight
-        self._in_intake[flight.host] += flight.photos
-
-    def room(self, host: str) -> int:
-        """How many more photos of this host may be published now. A stalled host fills only its own share."""
-        while self._pace and self._pace[0][0] < time.monotonic() - WINDOW_SECONDS:
-            self._pace.popleft()
-        proven = sum(photos for _, photos, ran in self._pace if ran)
-        unproven = min(sum(photos for _, photos, _ in self._pace), LARGEST_UNPROVEN_WINDOW)
-        window = max(SMALLEST_WINDOW, proven, unproven)
-        return min(window - self._in_intake[host], 2 * window - self._in_intake[host] - self._in_worker)
+        self.window.published(flight.host, flight.photos, time.monotonic())
 
     def poll(self, timeout: float) -> None:
         for record in self._tail.poll(timeout):
@@ -80,10 +68,10 @@ class Tracker:
         flight = self.flights.get(position)
         if flight and outcome == "superseded":
             self._land(position, "superseded")
-        elif flight and outcome == "written" and not flight.past_intake:
-            flight.past_intake = True
-            self._in_intake[flight.host] -= flight.photos
-            self._in_worker += flight.photos
+            if len(self.superseded) < SUPERSEDED_NAMED:
+                self.superseded.append(flight.article_id)
+        elif flight and outcome == "written":
+            self._pass_intake(flight)
 
     def _on_letter(self, record: Record) -> None:
         position = position_of(record.key)
@@ -95,14 +83,16 @@ class Tracker:
         position = position_of(record.revision)
         if position in self.flights:
             ran = record.value is not None and topics.REUSED_HEADER not in record.headers
-            self._pace.append((time.monotonic(), self.flights[position].photos, ran))
             self._land(position, "withdrawn" if record.value is None else "embedded" if ran else "unchanged")
             self._embedded_up_to[record.partition] = record.offset + 1
 
     def _land(self, position: str, outcome: str) -> None:
         flight = self.flights.pop(position)
-        if flight.past_intake:
-            self._in_worker -= flight.photos
-        else:
-            self._in_intake[flight.host] -= flight.photos
+        self._pass_intake(flight)
+        self.window.finished(flight.photos, outcome == "embedded", time.monotonic())
         self.outcomes[outcome] += 1
+
+    def _pass_intake(self, flight: Flight) -> None:
+        if not flight.past_intake:
+            flight.past_intake = True
+            self.window.left_intake(flight.host, flight.photos, time.monotonic())

@@ -99,9 +99,9 @@ class OnboardingEvent(ArticleDetails):
 
     @model_validator(mode="before")
     @classmethod
-    def _null_is_absent(cls, fields: Any) -> Any:
-        if isinstance(fields, dict) and None in fields.values():
-            return {name: value for name, value in fields.items() if value is not None}
+    def _empty_is_absent(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and (None in fields.values() or "" in fields.values()):
+            return {name: value for name, value in fields.items() if value not in (None, "")}
         return fields
 
     @model_validator(mode="after")

@@ -32,6 +32,11 @@ class Topic:
     # These share one partition count, so an article has the same partition number in each.
     by_article: bool = False
 
+    def essential_config(self) -> dict[str, str]:
+        """Without these, results would be wrong. The rest of `config` is an operator's to change."""
+        essential = {("cleanup.policy", "compact"), ("message.timestamp.type", "LogAppendTime")}
+        return dict(essential & set(self.config.items()))
+
 
 _QUEUE = {"cleanup.policy": "delete", "retention.ms": str(30 * DAY_MS)}
 # Tombstones carry the revision that keeps an older event from bringing an article back.

@@ -1,15 +1,14 @@
 """The indexer and the lake writer, each alone, on ready-made embeddings."""
 
-import os
-import signal
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.operations import Figures
-from benchmarks.operations.tools import MIB, resident, seconds
+from benchmarks.operations.tools import MIB, seconds
 from benchmarks.system import System
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
@@ -48,17 +47,22 @@ def writers(_data: Path, scratch: Path) -> Figures:
     with System(scratch / "home").running() as system:
         pids = system.pids()
         for name in ("indexer", "lake"):
-            os.kill(pids[name], signal.SIGSTOP)
+            psutil.Process(pids[name]).suspend()
         kafka = Kafka(Settings(home=system.home))
         kafka.publish(_record(number, vector.tolist()) for number, vector in enumerate(vectors))
         ends = kafka.end_offsets(topics.embeddings(STARTER))
         for group in (groups.lake(STARTER), groups.indexer(STARTER)):
-            pid, peak, start = pids[group.service], 0, time.perf_counter()
-            os.kill(pid, signal.SIGCONT)
+            writer, peak = psutil.Process(pids[group.service]), 0
+            waiting = groups.lag(kafka, group)
+            writer.resume()
+            # The clock starts at its first commit, since it first has to rejoin its group.
+            while (left := groups.lag(kafka, group)) == waiting:
+                time.sleep(0.05)
+            start = time.perf_counter()
             while not groups.has_reached(kafka, group, ends):
-                peak = max(peak, resident(pid))
+                peak = max(peak, writer.memory_info().rss)
                 time.sleep(0.1)
-            rate = RECORDS / (time.perf_counter() - start)
+            rate = left / (time.perf_counter() - start)
             yield (
                 f"`{group.service}` alone, {RECORDS:,} records",
                 f"{rate:,.0f} records/s, {peak / MIB:.0f} MiB",

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from infra.errors import UnavailableError
 from infra.kafka import groups
@@ -13,11 +14,13 @@ from infra.service import Context
 from infra.stores.index import Index
 
 CHECK_SECONDS = 1
+# Bounds a request's size, and how long a search waits behind it on Milvus Lite.
+SHARE_RECORDS = 400
+WRITERS = 2
 
 
 class Indexer(Stage):
-    batch_size = 2000
-    gather_seconds = 0.02
+    batch_size = 6000
 
     def __init__(self, context: Context, version: str) -> None:
         self.group = groups.indexer(version)
@@ -37,6 +40,9 @@ class Indexer(Stage):
     def note(self, partition: int) -> str:
         return self._identity
 
+    def gather_seconds(self) -> float:
+        return 0.02
+
     def due_in(self) -> float:
         return self._checked + CHECK_SECONDS - time.monotonic()
 
@@ -50,7 +56,15 @@ class Indexer(Stage):
         self._uncommitted = []
 
     def _write(self, batch: list[Record]) -> list[Output]:
-        changes = last_changes(batch, self.group)
+        """In shares that have no article in common, so that we prepare one while Milvus takes another."""
+        shares: list[list[Record]] = [[] for _ in range(len(batch) // SHARE_RECORDS + 1)]
+        for record in batch:
+            shares[hash(record.key) % len(shares)].append(record)
+        with ThreadPoolExecutor(WRITERS) as pool:  # none is left running after a failure
+            return [letter for letters in pool.map(self._write_share, shares) for letter in letters]
+
+    def _write_share(self, share: list[Record]) -> list[Output]:
+        changes = last_changes(share, self.group)
         self._index.write(changes.records, changes.withdrawn)
         return changes.letters
 

@@ -22,20 +22,23 @@ from schemas import tables
 CHECK_SECONDS = 5
 COMMIT_ATTEMPTS = 10
 COMMITS_PER_COMPACTION = 64
-VACUUM_SECONDS = 3600
+VACUUM_SECONDS = 600
+# Every batch is a commit and at least one file, so the costlier a write, the longer the next batch gathers.
+SHORTEST_GATHER, LONGEST_GATHER = 0.25, 10
+GATHER_PER_MERGE_SECOND = 3
 
 
 class LakeWriter(Stage):
     batch_size = 10_000
-    gather_seconds = 0.25  # every batch is a commit and a file
 
     def __init__(self, context: Context, version: str) -> None:
         self.group = groups.lake(version)
         self._settings, self._kafka, self._version = context.settings, context.kafka, version
         self._known = DiskMap()  # the articles that have a row
         self._positions: dict[int, int] = {}
-        self._commits = 0
-        self._checked = self._vacuumed = time.monotonic()
+        self._commits, self._rested = 0, 0.0
+        self._checked = time.monotonic()
+        self._vacuumed = self._checked - VACUUM_SECONDS + 30  # also on a machine that never runs for long
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
         self._topic_id = self._kafka.topic_id(self.group.source)
@@ -49,6 +52,9 @@ class LakeWriter(Stage):
                 self._known.update((article_id, "") for article_id in pa.record_batch(rows)[0].to_pylist())
         self._checked = time.monotonic()
         return self._positions
+
+    def gather_seconds(self) -> float:
+        return max(self._rested - time.monotonic(), SHORTEST_GATHER)
 
     def due_in(self) -> float:
         return self._checked + CHECK_SECONDS - time.monotonic()
@@ -65,7 +71,7 @@ class LakeWriter(Stage):
                 except CommitFailedError:  # another replica changed the same files
                     if not attempts_left:
                         raise
-                    time.sleep(random.uniform(0, self.gather_seconds))
+                    time.sleep(random.uniform(0, SHORTEST_GATHER))
             with suppress(CommitFailedError):
                 self._tidy()
         return changes.letters
@@ -96,7 +102,10 @@ class LakeWriter(Stage):
             app_transactions=[Transaction(self._application(number), at) for number, at in positions.items()]
         )
         if withdrawn or any(record.article_id in self._known for record in changes.records):
+            began = time.monotonic()
             self._merge(rows, commit)
+            rest = GATHER_PER_MERGE_SECOND * (time.monotonic() - began)
+            self._rested = time.monotonic() + min(rest, LONGEST_GATHER)
         else:  # a merge costs more as the table grows, an append does not
             write_deltalake(self._table, rows, mode="append", commit_properties=commit)
         self._known.update((record.article_id, "") for record in changes.records)
@@ -126,4 +135,4 @@ class LakeWriter(Stage):
             self._table.optimize.compact([("model_version", "=", self._version)])
         if time.monotonic() - self._vacuumed > VACUUM_SECONDS:
             self._vacuumed = time.monotonic()
-            self._table.vacuum(dry_run=False)
+            self._table.vacuum(dry_run=False, full=True)

@@ -48,7 +48,7 @@ def onboard(
     ] = False,
     exported_at: Annotated[
         str | None,
-        typer.Option(help="For --sync: when the export was made (ISO 8601). By default, the file's time."),
+        typer.Option(help="When the export was made (ISO 8601). For --sync, the file's time by default."),
     ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="For --sync: withdraw a large share without asking.")
@@ -68,7 +68,6 @@ def onboard(
 ) -> None:
     """Publish a catalogue's articles."""
     from fashiondna import importing
-    from infra.catalog import read_catalog
 
     options = _options(
         column,
@@ -79,21 +78,17 @@ def onboard(
         encoding=encoding,
         sheet=sheet,
     )
+    made = importing.export_time(path, exported_at) if sync or exported_at else None
+    export = importing.Export(path, options, made)
     if dry_run and not sync:
-        importing.print_events(read_catalog(path, options))
+        importing.print_events(export.entries())
         return
     with connected() as kafka:
-        gone = (
-            importing.plan_sync(kafka, path, options, exported_at, ask=not yes and not dry_run)
-            if sync
-            else []
-        )
+        gone = importing.plan_sync(kafka, export, made, ask=not yes and not dry_run) if sync and made else []
         if dry_run:
-            importing.print_events(chain(read_catalog(path, options), gone))
+            importing.print_events(chain(export.entries(), gone))
             return
-        report = importing.import_catalog(
-            kafka, path, options, gone, wait=wait, resume=resume, patience=timeout
-        )
+        report = importing.import_catalog(kafka, export, gone, wait=wait, resume=resume, patience=timeout)
     importing.show(report, as_json)
 
 
@@ -115,6 +110,10 @@ def withdraw(
     with connected() as kafka:
         report = Onboarding(kafka, events, lambda *_: None, timeout).run(wait)
     importing.show(report, as_json)
+    if report.superseded:
+        raise FashionDNAError(
+            f"{report.superseded[0]} was not withdrawn: it has an event with a later updated_at"
+        )
 
 
 def embed(

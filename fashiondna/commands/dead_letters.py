@@ -31,16 +31,20 @@ def _show(letters: "list[DeadLetter]") -> None:
 @app.command("list")
 def list_letters(as_json: AsJson = False) -> None:
     """Show each dead letter with its reason. --json adds the original event."""
-    from pipeline.dead_letters import dead_letters
+    from pipeline.dead_letters import dead_letters, superseded
 
     with connected() as kafka:
         letters = dead_letters(kafka)
+        moot = superseded(kafka, letters)
     if as_json:
-        print_json([letter.model_dump() for letter in letters])
-    elif letters:
-        _show(letters)
+        print_json([letter.model_dump() | {"superseded": letter.origin in moot} for letter in letters])
+        return
+    if open_letters := [letter for letter in letters if letter.origin not in moot]:
+        _show(open_letters)
     else:
-        print("No dead letters.")
+        print("No dead letter needs attention.")
+    if moot:
+        say(f"{len(moot):,} more are superseded by newer events. `dead-letters replay` clears them.")
 
 
 @app.command()
@@ -61,9 +65,12 @@ def replay(
             if not article_ids or letter.article_id in article_ids
         ]
         result = dead_letters.replay(kafka, letters, Uploads(kafka.settings).refresh)
-    say(f"Replayed {len(result.sent):,}; {len(result.kept):,} would fail as before, and stay.")
+    say(
+        f"Replayed {len(result.sent):,}. Cleared {len(result.cleared):,} that newer events had superseded. "
+        f"{len(result.kept):,} would fail as before, and stay."
+    )
     if as_json:
-        outcomes = ((result.sent, True), (result.kept, False))
+        outcomes = ((result.sent, True), (result.cleared, False), (result.kept, False))
         print_json([letter.model_dump() | {"replayed": sent} for group, sent in outcomes for letter in group])
     elif result.kept:
         _show(result.kept)

@@ -1,5 +1,8 @@
 """The whole flow in one command."""
 
+import os
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +39,7 @@ def demo(
     start_in_background(settings)
     with connected() as kafka:
         report = importing.import_catalog(
-            kafka, catalog, CatalogOptions(), [], wait=True, resume=False, patience=PATIENCE
+            kafka, importing.Export(catalog, CatalogOptions()), [], wait=True, resume=False, patience=PATIENCE
         )
     index = live_index()
     titles = (
@@ -53,6 +56,10 @@ def demo(
             print(f"\nMost like {article_id} {plain(titles[article_id])}")
             show_hits(hits, index.version, as_json=False)
         print()
-    say(
-        "FashionDNA is still running: try `fashiondna status` or `fashiondna search PHOTO`. `fashiondna down` stops it."
+    command = (
+        "fashiondna"
+        if shutil.which("fashiondna")
+        else os.path.relpath(Path(sys.executable).with_name("fashiondna"))
     )
+    say(f"FashionDNA is still running: try `{command} status` or `{command} search PHOTO`.")
+    say(f"`{command} down` stops it.")

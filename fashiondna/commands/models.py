@@ -1,5 +1,6 @@
 """Model versions: which there are, and which one is live."""
 
+import re
 import time
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -16,6 +17,7 @@ app = typer.Typer(help="List, promote, roll back and retire model versions.", ri
 Version = Annotated[str, typer.Argument(metavar="VERSION")]
 Wait = Annotated[bool, typer.Option("--wait", help="Return when it is done. It goes on either way.")]
 ALIAS_SECONDS = 60
+PATIENCE = 900  # building an engine for a large model makes no progress for minutes
 
 
 @app.command("list")
@@ -137,15 +139,18 @@ def _request(
     from pipeline.promotion.requests import ask, wait_for
     from pipeline.promotion.rules import state_of
     from pipeline.registry import open_model
-    from schemas.records import ModelRequest
+    from schemas.records import VERSION_PATTERN, ModelRequest
 
-    open_model(kafka.settings, version)
+    if action != "retire":
+        open_model(kafka.settings, version)
+    elif not re.fullmatch(VERSION_PATTERN, version):
+        raise FashionDNAError(f"{version!r} is not a version's name")
     request = ModelRequest(action=action, version=version)
     switch = ask(kafka, request)
     if wait:
         total = groups.lag(kafka, groups.worker(version))
         with progress("backfilling", lambda: total) as update:
-            switch = wait_for(kafka, request, lambda lag: update(max(total - lag, 0)))
+            switch = wait_for(kafka, request, lambda lag: update(max(total - lag, 0)), PATIENCE)
         if action == "promote":
             _wait_for_alias(kafka, version)
     if as_json:

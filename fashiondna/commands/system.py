@@ -15,11 +15,14 @@ APPLICATION = "fashiondna"
 
 
 def start_in_background(settings: "Settings") -> None:
+    from infra.embedded.state import running_state
     from infra.embedded.supervisor import start_detached
 
-    say(
-        f"Starting FashionDNA in {settings.home}. A first start downloads Kafka and the model, and builds an engine."
-    )
+    if running_state(settings):
+        say("FashionDNA is already running, with the settings that it was started with.")
+    else:
+        say(f"Starting FashionDNA in {settings.home}.")
+        say("A first start downloads Kafka and the model, and builds an engine, which takes a minute or two.")
     start_detached(settings, APPLICATION)
 
 

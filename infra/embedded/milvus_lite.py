@@ -1,5 +1,6 @@
 """Milvus Lite as a server: `python -m infra.embedded.milvus_lite FOLDER PORT`."""
 
+import gc
 import os
 import shutil
 import signal
@@ -27,6 +28,9 @@ def serve(folder: Path, port: int) -> None:
     os.environ.setdefault("MILVUS_LITE_MEMTABLE_MEMORY_LIMIT_BYTES", str(4 * 1024 * 1024))
     from milvus_lite.adapter.grpc.server import run_server
 
+    # Each row is a few short-lived objects, and the default threshold spends much time looking for cycles.
+    gc.freeze()
+    gc.set_threshold(50_000)
     data, marker = folder / "data", folder / "running"
     recover(data, marker)
     with marker.open("w") as file:

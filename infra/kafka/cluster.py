@@ -17,7 +17,7 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec, ResourceType
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 from infra.embedded.state import server_address
@@ -158,6 +158,21 @@ class Kafka:
                 if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                     raise
 
+    @_once_settled
+    def check_topics(self, wanted: Sequence[Topic]) -> None:
+        """A topic that someone else has created may let the catalogue expire, or trust publishers' clocks."""
+        resources = {ConfigResource(ResourceType.TOPIC, self.name(topic)): topic for topic in wanted}
+        for resource, described in self.admin.describe_configs(
+            list(resources), request_timeout=TIMEOUT
+        ).items():
+            if (error := described.exception()) and error.args[
+                0
+            ].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                continue
+            for name, value in resources[resource].essential_config().items():
+                if (found := described.result()[name].value) != value:
+                    raise FashionDNAError(f"the topic {resource.name} needs {name}={value}, but has {found}")
+
     def delete_topic(self, topic: Topic) -> None:
         if self.name(topic) in self.admin.list_topics(timeout=TIMEOUT).topics:
             self.admin.delete_topics([self.name(topic)], request_timeout=TIMEOUT)[self.name(topic)].result()
@@ -171,7 +186,7 @@ class Kafka:
     def end_offsets(self, topic: Topic) -> dict[int, int]:
         """Past the last record of each partition, open transactions included."""
         wanted = {
-            TopicPartition(self.name(topic), partition.id): OffsetSpec.latest()
+            TopicPartition(self.name(topic), partition.id): OffsetSpec.latest()  # type: ignore[no-untyped-call]
             for partition in self._describe(topic).partitions
         }
         found = self.admin.list_offsets(

@@ -35,7 +35,6 @@ class Stage(ABC):
 
     group: Group
     batch_size = 1000
-    gather_seconds = 0.0  # how long a batch may wait for more records
     batches_in_flight = 1  # above one, `process` runs in several threads at once
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
@@ -54,6 +53,10 @@ class Stage(ABC):
 
     def committed(self) -> None:  # noqa: B027
         """The last batch is safely committed."""
+
+    def gather_seconds(self) -> float:
+        """How long a batch that is not full may wait for more records."""
+        return 0
 
     def due_in(self) -> float:
         """Seconds until `process` wants a turn even with no records."""
@@ -137,7 +140,7 @@ class _Membership:
             if message.error():
                 raise KafkaException(message.error())
             self._gathered.append(Record.of(message))
-            deadline = deadline or time.monotonic() + self._stage.gather_seconds
+            deadline = deadline or time.monotonic() + self._stage.gather_seconds()
             timeout = max(deadline - time.monotonic(), 0)
         return self._gathered
 

@@ -29,8 +29,6 @@ TEXT_FIELDS = {
     "style_id": 4 * limits.ID_LENGTH,
     "source": 4 * limits.ID_LENGTH,
 }
-# Bounds a request's size, and how long a search waits behind it on Lite.
-ROWS_PER_REQUEST = 500
 
 logging.getLogger("pymilvus").setLevel(logging.CRITICAL)  # it logs a traceback for each error that it raises
 logging.getLogger("pymilvus.decorators").disabled = True
@@ -127,10 +125,10 @@ class Index:
 
     def write(self, records: Sequence[Embedding], withdrawn: Sequence[str]) -> None:
         """No article may appear twice: a server doubles or refuses a key that one request repeats."""
-        for start in range(0, len(withdrawn), ROWS_PER_REQUEST):
-            self._call("delete", filter=_among(withdrawn[start : start + ROWS_PER_REQUEST]))
-        for start in range(0, len(records), ROWS_PER_REQUEST):
-            self._call("upsert", [_row(record) for record in records[start : start + ROWS_PER_REQUEST]])
+        if withdrawn:
+            self._call("delete", filter=_among(withdrawn))
+        if records:
+            self._call("upsert", [_row(record) for record in records])
 
     def count(self) -> int:
         return int(self._call("query", filter="", output_fields=["count(*)"])[0]["count(*)"])

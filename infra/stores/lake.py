@@ -19,10 +19,9 @@ def open_table(settings: Settings, table: Table) -> DeltaTable:
     location = f"{settings.lake_location}/{table.name}"
     if not DeltaTable.is_deltatable(location):
         configuration = {
-            # A merge rewrites whole files, so small ones keep an update cheap.
-            "delta.targetFileSize": str(16 * 1024 * 1024),
-            # Replaced files pile up at a stream's pace. This is how far back a reader can travel.
-            "delta.deletedFileRetentionDuration": "interval 1 day",
+            # Updating one row rewrites its whole file, and the old one stays for the readers that have it open.
+            "delta.targetFileSize": str(2 * 1024 * 1024),
+            "delta.deletedFileRetentionDuration": "interval 1 hour",
             "delta.logRetentionDuration": "interval 1 day",
         }
         DeltaTable.create(location, table.schema, "ignore", table.partition_by, configuration=configuration)

@@ -89,8 +89,11 @@ class Objects:
         for key, age in self.ages(UPLOADS):
             # Asked again, since an import may have renewed it since the listing.
             if age > UPLOAD_LIFETIME and (self.age(key) or age) > UPLOAD_LIFETIME:
-                with suppress(MissingObjectError), self._existing(key):
-                    self._store.delete(key)
+                self.delete(key)
+
+    def delete(self, key: str) -> None:
+        with suppress(MissingObjectError), self._existing(key):
+            self._store.delete(key)
 
     def _reachable(self) -> AbstractContextManager[None]:
         return depending_on(f"the object store at {self.location}", BaseError, OSError)

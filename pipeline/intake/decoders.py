@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
+from infra.errors import depending_on
 from pipeline.engines.hardware import usable_cores
 from pipeline.photos.decode import PhotoError, make_rendition
 
@@ -32,6 +33,8 @@ def _within_time(render: Callable[[bytes], bytes], data: bytes) -> bytes:
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # its signal ends the process, even inside a codec
     try:
         return render(data)
+    except MemoryError:
+        raise PhotoError("the photo needs more memory than the decoder may use") from None
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
@@ -54,10 +57,14 @@ class Decoders:
         child = await self._idle.get()
         try:
             for _ in range(ATTEMPTS):
-                try:
-                    return await asyncio.wrap_future(child.submit(_within_time, self._render, data))
-                except BrokenProcessPool:
-                    child = _new_child()
+                with depending_on("the photo decoder", OSError, RuntimeError):
+                    try:
+                        return await asyncio.wrap_future(child.submit(_within_time, self._render, data))
+                    except BrokenProcessPool:
+                        child = _new_child()
+                        await asyncio.wrap_future(
+                            child.submit(int)
+                        )  # if none can start, the photo is not to blame
             raise PhotoError(
                 f"decoding it killed the decoder, or took over {CPU_SECONDS} s, {ATTEMPTS} times"
             )

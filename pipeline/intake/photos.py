@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
-from infra.errors import FashionDNAError, UnavailableError, one_line
+from infra.errors import FashionDNAError, UnavailableError, one_line, without_credentials
 from infra.photo_files import WEB_HOST, check_size, is_local, read_photo_file
 from infra.settings import Settings
 from infra.stores.objects import SCHEME, MissingObjectError, Objects, rendition_key
@@ -28,9 +28,7 @@ def shown(address: str) -> str:
         return address.partition("#")[2] or address
     if is_local(address):
         return address
-    scheme, _, rest = address.partition("?")[0].partition("://")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+    return without_credentials(address.partition("?")[0])
 
 
 class PhotoSource:
@@ -65,8 +63,11 @@ class PhotoSource:
             raise
         except PhotoRefusedError as error:
             raise error.about(f"photo {shown(address)}") from None
-        except (FashionDNAError, ValueError, OSError, RuntimeError) as error:  # the last three: odd addresses
+        except FashionDNAError as error:
             raise PhotoRefusedError(f"photo {shown(address)}: {error}") from None
+        except Exception as error:  # odd addresses raise all sorts, and none may stop intake
+            cause = f"unusable address ({type(error).__name__}: {one_line(error)})"
+            raise PhotoRefusedError(f"photo {shown(address)}: {cause}") from None
 
     @asynccontextmanager
     async def _open(self, address: str) -> AsyncIterator[bytes]:

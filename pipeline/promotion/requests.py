@@ -56,10 +56,13 @@ def ask(kafka: Kafka, request: ModelRequest) -> ModelSwitch:
     raise FashionDNAError("the promoter service is not answering; it will take the request when it runs")
 
 
-def wait_for(kafka: Kafka, request: ModelRequest, on_lag: Callable[[int], None]) -> ModelSwitch:
+def wait_for(
+    kafka: Kafka, request: ModelRequest, on_lag: Callable[[int], None], patience: float
+) -> ModelSwitch:
     """Until the request is carried out in full. `on_lag` gets the articles that the version has yet to embed."""
     version = request.version
     backfilling = catching_up(kafka, version)
+    moved, last_lag = time.monotonic(), 0
     while True:
         switch = read_switch(kafka)
         if request.action == "retire":
@@ -74,5 +77,14 @@ def wait_for(kafka: Kafka, request: ModelRequest, on_lag: Callable[[int], None])
         elif request.action == "backfill" and next(backfilling, "finished"):
             return switch
         else:
-            on_lag(groups.lag(kafka, groups.worker(version)))
+            lag = groups.lag(kafka, groups.worker(version))
+            on_lag(lag)
+            if lag < last_lag:
+                moved = time.monotonic()
+            last_lag = lag
+        if time.monotonic() - moved > patience:
+            raise FashionDNAError(
+                f"the {request.action} of {version} has not moved for {patience:g} s, though it is still asked for. "
+                "`fashiondna status` shows which service has a problem"
+            )
         time.sleep(0.3)

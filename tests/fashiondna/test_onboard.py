@@ -5,9 +5,11 @@ import signal
 import subprocess
 import time
 
+import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.system import System, eventually
+from infra.stores.objects import rendition_key
 from tests.support import embedded, times_embedded, write_catalog
 
 
@@ -63,6 +65,42 @@ def test_sync_withdraws_only_its_own_sources_older_articles(system, photos, tmp_
     assert len(numbers_in(system, "nightly")) == 10
     system.run("onboard", cut_off, "--sync", "--yes", "--wait")
     assert numbers_in(system, "nightly") == [0, 1]
+
+
+def test_a_synced_export_outranks_what_came_before_it_and_nothing_after(system, photos, tmp_path):
+    def sync(day, *numbers):
+        row = {"images": [str(photos[0])], "source": "dated", "updated_at": "2020-01-01T00:00Z"}
+        catalog = write_catalog(tmp_path / "c.jsonl", [row | {"article_id": f"dated-{n}"} for n in numbers])
+        system.run("onboard", catalog, "--sync", "--yes", "--wait", "--exported-at", f"2024-01-0{day}")
+        return numbers_in(system, "dated")
+
+    assert [sync(1, 1, 2, 3), sync(2, 1, 3)] == [[1, 2, 3], [1, 3]]
+    system.run("withdraw", "dated-3", "--wait")
+    assert sync(3, 1, 2, 3) == [1, 2]
+
+
+def test_a_damaged_rendition_is_made_again_by_the_next_import(system, photos, tmp_path):
+    catalog = write_catalog(tmp_path / "c.jsonl", [{"article_id": "damaged", "images": [str(photos[0])]}])
+    rendition = system.home / "store" / rendition_key("damaged", photos[0].read_bytes())
+    rendition.parent.mkdir(parents=True)
+    rendition.write_bytes(b"\xff\xd8\xff cut short")
+    assert "damaged" in system.run("onboard", catalog, "--wait")["dead_letters"][0]["reason"]
+    assert system.run("onboard", catalog, "--wait")["embedded"] == 1
+    assert [
+        each["superseded"] for each in system.run("dead-letters", "list") if each["article_id"] == "damaged"
+    ] == [True]
+
+
+def test_embed_writes_each_articles_winning_event_only(tmp_path, photos):
+    def event(name, **fields):
+        return {"article_id": name, "images": [str(photos[0])], **fields}
+
+    stale = event("b", withdrawn=True, updated_at="2020-01-01T00:00Z")
+    events = [event("z"), event("z"), event("gone"), event("gone", withdrawn=True), event("b", url=""), stale]
+    System(tmp_path / "home").run(
+        "embed", write_catalog(tmp_path / "c.jsonl", events), "--out", tmp_path / "o"
+    )
+    assert pq.read_table(tmp_path / "o")["article_id"].to_pylist() == ["z", "b"]
 
 
 def test_an_import_stays_just_ahead_of_a_stalled_worker_and_can_be_resumed(system, photos, tmp_path):

@@ -33,8 +33,8 @@ def test_a_hanging_host_holds_up_no_other_and_gets_few_requests(system, host, ph
         for n in range(100)
     ]
     system.publish(*stuck)
-    eventually(lambda: host.hits.total() >= 16)
-    assert host.hits.total() == 16
+    eventually(lambda: host.hits.total() >= 24)
+    assert host.hits.total() == 24
     other = PhotoHost()
     system.publish({"article_id": "unstuck", "images": [other.serve("/a.jpg", photos[3].read_bytes())]})
     embedded(system, "unstuck")
@@ -73,7 +73,7 @@ def test_replay_takes_mended_events_and_never_undoes_newer_ones(system, host, ph
     system.run("withdraw", names[1], "--wait")
     host.serve("/a.jpg", photos[6].read_bytes())
     outcome = {each["article_id"]: each["replayed"] for each in system.run("dead-letters", "replay", *names)}
-    assert [outcome[name] for name in names] == [True, True, False]
+    assert [outcome[name] for name in names] == [True, False, False]
     system.settle()
     assert [times_embedded(system)[name] for name in names] == [1, 0, 0]
     assert [len(letters(system, name)) for name in names] == [0, 0, 1]

@@ -2,6 +2,7 @@
 
 import threading
 import uuid
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -114,6 +115,13 @@ def test_the_lake_keeps_one_row_an_article_through_compaction_and_foreign_record
     assert len(DeltaTable(f"{context.settings.lake_location}/embeddings").file_uris()) == 1
 
 
+def test_a_catalogue_topic_that_would_expire_is_refused(context):
+    context.kafka.check_topics(topics.UNVERSIONED)
+    context.kafka.ensure_topics([replace(topics.embeddings("made-by-hand"), config={})])
+    with pytest.raises(FashionDNAError, match=r"needs cleanup\.policy=compact, but has delete"):
+        context.kafka.check_topics([topics.embeddings("made-by-hand")])
+
+
 def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_off(context):
     kafka, attempts = context.kafka, []
 
@@ -147,10 +155,10 @@ def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_
     try:
         ask(kafka, request)
         with pytest.raises(FashionDNAError, match="a refit failed: too little data"):
-            wait_for(kafka, request, lambda _: None)
+            wait_for(kafka, request, lambda _: None, 60)
         assert (read_switch(kafka).live, axis.load("v")) == ("starter", None)
         ask(kafka, request)
-        assert wait_for(kafka, request, lambda _: None).live == "v"
+        assert wait_for(kafka, request, lambda _: None, 60).live == "v"
     finally:
         stop.set()
         for thread in threads:

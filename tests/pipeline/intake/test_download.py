@@ -81,7 +81,9 @@ def test_each_failure_is_final_or_worth_a_retry(fetch, host, answer, kind, cause
     assert cause in str(error)
 
 
-@pytest.mark.parametrize("address", ["http://", "http://127.0.0.1:port/a", "http://[/a", "/a\0b"])
+@pytest.mark.parametrize(
+    "address", ["http://", "http://127.0.0.1:port/a", "http://[/a", "http://[]@", "/a\0b"]
+)
 def test_a_malformed_address_is_refused(fetch, address):
     assert type(fetch(address)[0]) is PhotoRefusedError
 
