@@ -1,8 +1,10 @@
 """The CPU engine. Each core decodes a photo and runs the network on it, and waits for no other core."""
 
+import hashlib
 import platform
 import threading
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -54,7 +56,7 @@ class _Network:
             # The cores are shared with Kafka and intake, and a pinned thread cannot step aside.
             "ENABLE_CPU_PINNING": False,
         }
-        compiled = core.compile_model(graph, "CPU", config)
+        compiled = _compile_once(core, graph, config)
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(streams):
             self._idle.put(compiled.create_infer_request())
@@ -72,6 +74,19 @@ class _Network:
             return output
         finally:
             self._idle.put(request)
+
+
+def _compile_once(core: Any, graph: Path, config: dict[str, Any]) -> Any:
+    """Loading takes a third of the time that compiling does. OpenVINO's own cache is not written atomically."""
+    processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    key = hashlib.sha256(repr((processor, config)).encode()).hexdigest()[:16]
+
+    def export(folder: Path) -> None:
+        blob = core.compile_model(graph, "CPU", config).export_model()
+        (folder / "compiled").write_bytes(blob.getbuffer())
+
+    folder = build_once(graph.with_name(f"{graph.stem}-{key}"), export)
+    return core.import_model(BytesIO((folder / "compiled").read_bytes()), "CPU", config)
 
 
 def best_precision(model: Model) -> str:
