@@ -89,7 +89,7 @@ class Tracker:
     def _land(self, position: str, outcome: str) -> None:
         flight = self.flights.pop(position)
         self._pass_intake(flight)
-        self.window.finished(flight.photos, outcome == "embedded", time.monotonic())
+        self.window.finished(flight.photos, outcome, time.monotonic())
         self.outcomes[outcome] += 1
 
     def _pass_intake(self, flight: Flight) -> None:

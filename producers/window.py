@@ -40,6 +40,7 @@ class Window:
         if not self._in_intake[host]:
             del self._in_intake[host], self._moved[host]
 
-    def finished(self, photos: int, network_ran: bool, now: float) -> None:
+    def finished(self, photos: int, outcome: str, now: float) -> None:
         self._in_worker -= photos
-        self._finished.append((now, photos, network_ran))
+        if outcome != "dead":  # a failing host says nothing of the workers' pace
+            self._finished.append((now, photos, outcome == "embedded"))

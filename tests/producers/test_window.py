@@ -12,9 +12,9 @@ def test_all_hosts_share_one_window_until_one_stalls():
 
 
 def test_only_work_that_the_network_did_opens_the_window_wide():
-    for network_ran, room in ((False, LARGEST_UNPROVEN), (True, 5000)):
+    for outcome, room in (("dead", SMALLEST), ("unchanged", LARGEST_UNPROVEN), ("embedded", 5000)):
         window = Window()
         window.published("", 5000, now=0)
         window.left_intake("", 5000, now=0)
-        window.finished(5000, network_ran, now=0)
+        window.finished(5000, outcome, now=0)
         assert (window.room(now=1), window.room(now=9)) == (room, SMALLEST)
