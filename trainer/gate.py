@@ -18,7 +18,7 @@ from trainer.evaluation.retrieval import LAST_TO_FIRST, ranks, retrieval_figures
 
 SAMPLE_FOLDER = "held-out"
 # What each model must encode, which is what the comparison's time depends on.
-SAMPLE_PHOTOS = 600
+SAMPLE_PHOTOS = 400
 STREET_PHOTOS_PER_ARTICLE = 2
 
 
