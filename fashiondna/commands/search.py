@@ -65,13 +65,18 @@ def search(
     from infra.errors import FashionDNAError
     from pipeline.embedder import Embedder
     from pipeline.originals import Originals
+    from pipeline.photos.decode import PhotoError, make_rendition
     from pipeline.registry import open_model
 
     conditions, index = pairs(where, "--where"), live_index()
     settings = index.settings
     with closing(Originals(settings)) as originals:
         data = originals.read(photos)
+    try:  # prepared just as the stream prepares an article's photos
+        data = [make_rendition(photo) for photo in data]
+    except PhotoError as error:
+        raise FashionDNAError(f"{', '.join(photos)}: {error}") from None
     (vector,) = Embedder(open_model(settings, index.version), settings.engine, settings.cache).embed([data])
     if isinstance(vector, Exception):
-        raise FashionDNAError(f"{', '.join(photos)}: {vector}")
+        raise vector
     show_hits(query.nearest(index, vector.tolist(), k, conditions), index.version, as_json)

@@ -14,6 +14,8 @@ from schemas import limits
 
 RENDITION_SIDE = 512
 RENDITION_QUALITY = 92
+# The network's input enlarges a photo this small, and its JPEG artefacts with it.
+SMALL_SIDE = 320
 
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -60,9 +62,9 @@ def make_rendition(data: bytes) -> bytes:
 
 
 def encode_rendition(photo: Image.Image) -> bytes:
-    rendition = BytesIO()
+    rendition, quality = BytesIO(), 100 if max(photo.size) <= SMALL_SIDE else RENDITION_QUALITY
     # Halving the colour resolution moves an embedding more than any other saving would.
-    photo.save(rendition, "JPEG", quality=RENDITION_QUALITY, subsampling="4:4:4")
+    photo.save(rendition, "JPEG", quality=quality, subsampling="4:4:4")
     return rendition.getvalue()
 
 

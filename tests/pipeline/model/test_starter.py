@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from io import BytesIO
 
 import numpy as np
+import pillow_heif
 import pytest
 import torch
+from PIL import ExifTags, Image
 from platformdirs import user_cache_path
 
 from benchmarks.quality import cosines, embed_photos, read_tasks
@@ -55,6 +58,30 @@ def test_an_original_and_its_rendition_embed_alike(embedder, shared_data):
     assert cosines(originals, renditions, photos).min() >= 0.99
 
 
+@pytest.mark.parametrize(
+    ("kind", "mode", "orientation"),
+    [
+        *(("JPEG", "RGB", orientation) for orientation in range(2, 9)),
+        *((kind, "RGB", 1) for kind in ("PNG", "WEBP", "AVIF", "HEIF", "GIF")),
+        ("JPEG", "CMYK", 1),
+        ("PNG", "RGBA", 1),
+    ],
+)
+def test_one_picture_embeds_alike_in_each_format_and_orientation(
+    embedder, shared_data, kind, mode, orientation
+):
+    pillow_heif.register_heif_opener()
+    # What a camera stores so that each EXIF orientation shows upright.
+    stored = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
+    for path in sorted((shared_data / "myntra").rglob("*.jpg"))[::300]:
+        photo, saved, exif = Image.open(path).convert(mode), BytesIO(), Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        turned = photo.transpose(stored[orientation]) if orientation > 1 else photo
+        turned.save(saved, kind, quality=90, exif=exif.tobytes())
+        clean, other = embedder.embed([[path.read_bytes()], [saved.getvalue()]])
+        assert clean @ other >= 0.98
+
+
 def test_the_code_still_builds_the_published_starter(embedder, tmp_path):
     rebuilt = build_starter(tmp_path)
     assert rebuilt.fingerprint == embedder.model.fingerprint == STARTER_FINGERPRINT
@@ -79,6 +106,7 @@ def test_a_warm_start_needs_no_torch_and_no_network(tmp_path):
     (tmp_path / "photo.jpg").write_bytes(drawn_photos(1)[0])
     program = """
 import sys
+from io import BytesIO
 from pathlib import Path
 network = []
 sys.addaudithook(lambda event, _: event.startswith("socket.") and network.append(event))
