@@ -32,6 +32,7 @@ from schemas.revisions import time_of
 # A batch is sized to take about this long, since a live event may wait behind two of them.
 BATCH_SECONDS = 0.4
 FEWEST_ARTICLES, MOST_ARTICLES = 12, 4096
+UNCHANGED_ARTICLES = 128  # these cost next to nothing, but each batch costs a transaction
 ARTICLES_READ_AHEAD = 128
 GIVE_WAY_SECONDS = 10
 
@@ -112,6 +113,7 @@ class Worker(Stage):
     def _embed(self, articles: list[Article]) -> list[Look | str]:
         """A result for each, or the reason why there is none."""
         if not articles:
+            self.batch_size = max(self.batch_size, UNCHANGED_ARTICLES)
             return []
         self._give_way()
         began = time.monotonic()

@@ -2,11 +2,12 @@
 
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fashiondna.terminal import AsJson, connected, counting, load, pairs, print_json, progress, say
+from fashiondna.catalog_options import reads_catalogs
+from fashiondna.terminal import AsJson, connected, counting, load, print_json, progress, say
 from infra.errors import FashionDNAError
 
 if TYPE_CHECKING:
@@ -19,26 +20,11 @@ Wait = Annotated[
 Patience = Annotated[
     float, typer.Option("--timeout", min=0, help="Fail after this many seconds with no progress.")
 ]
-Columns = Annotated[
-    list[str] | None, typer.Option("--column", metavar="FIELD=COLUMN", help="Map a table's column.")
-]
-Images = Annotated[str | None, typer.Option(help="The folder or base URL of relative photo paths.")]
-Source = Annotated[str | None, typer.Option(help="The source of articles that name none.")]
-DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")]
-Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, where 1.234 is unclear.")]
-Encoding = Annotated[str | None, typer.Option(help="The text encoding, where it is not UTF-8.")]
-Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
 
 PATIENCE = 300
 
 
-def _options(column: list[str] | None, **given: str | None) -> "CatalogOptions":
-    from infra.catalog import CatalogOptions
-
-    said: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    return CatalogOptions(columns=dict(pairs(column, "--column")), **said)
-
-
+@reads_catalogs
 def onboard(
     path: Catalog,
     wait: Wait = False,
@@ -57,29 +43,15 @@ def onboard(
         bool, typer.Option("--resume", help="Skip what an interrupted run has finished.")
     ] = False,
     timeout: Patience = PATIENCE,
-    column: Columns = None,
-    images: Images = None,
-    source: Source = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: AsJson = False,
+    *,
+    reading: "CatalogOptions",
 ) -> None:
     """Publish a catalogue's articles."""
     from fashiondna import importing
 
-    options = _options(
-        column,
-        images=images,
-        source=source,
-        date_order=date_order,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-    )
     made = importing.export_time(path, exported_at) if sync or exported_at else None
-    export = importing.Export(path, options, made)
+    export = importing.Export(path, reading, made)
     if dry_run and not sync:
         importing.print_events(export.entries())
         return
@@ -116,18 +88,15 @@ def withdraw(
         )
 
 
+@reads_catalogs
 def embed(
     path: Catalog,
     out: Annotated[Path, typer.Option(help="The Parquet file to write.")],
     model: Annotated[str | None, typer.Option(help="The model version. By default, the live one.")] = None,
     engine: Annotated[str | None, typer.Option(help="tensorrt, cuda, openvino or reference.")] = None,
-    column: Columns = None,
-    images: Images = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: AsJson = False,
+    *,
+    reading: "CatalogOptions",
 ) -> None:
     """Embed a catalogue to a Parquet file. Needs no servers."""
     from contextlib import closing
@@ -139,10 +108,7 @@ def embed(
     from pipeline.registry import live_version, open_model
 
     settings = load()
-    options = _options(
-        column, images=images, date_order=date_order, decimal=decimal, encoding=encoding, sheet=sheet
-    )
-    entries = read_catalog(path, options)
+    entries = read_catalog(path, reading)
     first = next(entries)  # a file that cannot be read fails before an engine is built
     embedder = Embedder(
         open_model(settings, model or live_version(settings)), engine or settings.engine, settings.cache
@@ -155,7 +121,7 @@ def embed(
 
     with (
         closing(Originals(settings)) as originals,
-        progress("embedding", lambda: sum(1 for _ in read_catalog(path, options))) as update,
+        progress("embedding", lambda: sum(1 for _ in read_catalog(path, reading))) as update,
     ):
         embedded = embed_catalog(chain([first], entries), embedder, originals, on_failure)
         written = write_embeddings(counting(embedded, update), embedder.model, out)

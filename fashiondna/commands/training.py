@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from fashiondna.commands.catalog import Columns, DateOrder, Decimal, Encoding, Images, Sheet, _options
+from fashiondna.catalog_options import reads_catalogs
 from fashiondna.terminal import AsJson, load, print_json, print_table, progress, say
 from infra.errors import FashionDNAError
 from trainer.console import Console
 from trainer.options import PRESETS, Mode, PairLoss
 
 if TYPE_CHECKING:
+    from infra.catalog import CatalogOptions
     from trainer.data.reading import Inputs
 
 
@@ -35,14 +36,13 @@ def _inputs(
     catalogs: list[Path] | None,
     pairs: Path | None,
     boxes: Path | None,
-    column: list[str] | None,
-    **given: str | None,
+    reading: "CatalogOptions",
 ) -> "Inputs":
     from trainer.data.reading import Inputs
 
     if boxes and not pairs:
         raise FashionDNAError("--boxes needs --pairs, which says what article each street photo shows")
-    return Inputs(catalogs or (), _options(column, **given), pairs, boxes)
+    return Inputs(catalogs or (), reading, pairs, boxes)
 
 
 def _show(metrics: dict[str, Any], beside: dict[str, Any] | None) -> None:
@@ -56,6 +56,7 @@ def _show(metrics: dict[str, Any], beside: dict[str, Any] | None) -> None:
         print(f"In brackets: {beside['version']}, on the same queries.")
 
 
+@reads_catalogs
 def train(
     name: Annotated[str, typer.Option(help="The new version's name.")],
     catalogs: Catalogs = None,
@@ -77,13 +78,9 @@ def train(
     without: Annotated[list[Part] | None, typer.Option(help="Leave out a loss, or attention.")] = None,
     processes: Annotated[int | None, typer.Option(min=1, help="By default, one for each GPU.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
-    column: Columns = None,
-    images: Images = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: AsJson = False,
+    *,
+    reading: "CatalogOptions",
 ) -> None:
     """Train a model version on your articles. After a kill, the same command carries on."""
     if sum(map(bool, (base, backbone, preset))) > 1:
@@ -91,14 +88,7 @@ def train(
     if random_weights and not (backbone or preset):
         raise FashionDNAError("--random-weights needs --backbone or --preset")
     settings = load()
-    reading = {
-        "images": images,
-        "date_order": date_order,
-        "decimal": decimal,
-        "encoding": encoding,
-        "sheet": sheet,
-    }
-    inputs = _inputs(catalogs, pairs, boxes, column, **reading)
+    inputs = _inputs(catalogs, pairs, boxes, reading)
 
     from schemas.records import STARTER
     from trainer import training
@@ -124,6 +114,7 @@ def train(
     say(f"Trained {name}. `fashiondna models promote {name}` makes it live.")
 
 
+@reads_catalogs
 def evaluate(
     catalogs: Catalogs = None,
     model: Annotated[str | None, typer.Option(help="The version to measure, if not the live one.")] = None,
@@ -134,30 +125,16 @@ def evaluate(
     ] = False,
     pairs: Pairs = None,
     boxes: Boxes = None,
-    column: Columns = None,
-    images: Images = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: AsJson = False,
+    *,
+    reading: "CatalogOptions",
 ) -> None:
     """Measure a version on held-out styles, beside the live one. Needs no servers."""
     from pipeline.registry import live_version
     from trainer.comparing import compare
 
     settings = load()
-    inputs = _inputs(
-        catalogs,
-        pairs,
-        boxes,
-        column,
-        images=images,
-        date_order=date_order,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-    )
+    inputs = _inputs(catalogs, pairs, boxes, reading)
     live = live_version(settings)
     model, against = model or live, against or live
     report = report or Path(f"evaluation-{model}.html")

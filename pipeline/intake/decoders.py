@@ -9,13 +9,17 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
+from PIL import Image
+
 from infra.errors import depending_on
 from pipeline.engines.hardware import usable_cores
-from pipeline.photos.decode import PhotoError, make_rendition
+from pipeline.photos.decode import RENDITION_SIDE, PhotoError, encode_rendition, make_rendition
 
 CPU_SECONDS = 30
 # A child can also die by an operator's hand, which is not the photo's fault.
 ATTEMPTS = 3
+# Started at once, so that the first event does not wait for them.
+WARM_CHILDREN = 4
 
 
 def _end_with_parent() -> None:
@@ -48,9 +52,12 @@ class Decoders:
     def __init__(self, render: Callable[[bytes], bytes] = make_rendition) -> None:
         self._render = render
         self._idle: asyncio.LifoQueue[ProcessPoolExecutor] = asyncio.LifoQueue()
-        for _ in range(usable_cores()):
-            self._idle.put_nowait(child := _new_child())
-        child.submit(_within_time, render, b"")  # so that the first event does not wait for a start
+        children = [_new_child() for _ in range(usable_cores())]
+        for child in children:
+            self._idle.put_nowait(child)
+        blank = encode_rendition(Image.new("RGB", (RENDITION_SIDE + 1, 1)))
+        for child in children[-WARM_CHILDREN:]:
+            child.submit(_within_time, render, blank)
 
     async def render(self, data: bytes) -> bytes:
         """Raises PhotoError."""

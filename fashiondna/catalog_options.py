@@ -1,0 +1,58 @@
+"""The options of every command that reads a catalogue, declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from fashiondna.terminal import pairs
+
+if TYPE_CHECKING:
+    from infra.catalog import CatalogOptions
+
+
+def _catalog_options(
+    *,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=COLUMN", help="Map a table's column.")
+    ] = None,
+    images: Annotated[
+        str | None, typer.Option(help="The folder or base URL of relative photo paths.")
+    ] = None,
+    source: Annotated[str | None, typer.Option(help="The source of articles that name none.")] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")
+    ] = None,
+    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, for 1.234.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="The text encoding, where it is not UTF-8.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
+) -> "CatalogOptions":
+    from infra.catalog import CatalogOptions
+
+    return CatalogOptions(
+        columns=dict(pairs(column, "--column")),
+        images=images,
+        source=source,
+        date_order=date_order,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+
+
+def reads_catalogs(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows the options above in place of the command's `reading` parameter, which then receives them."""
+    shared = inspect.signature(_catalog_options).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        reading = _catalog_options(**{name: given.pop(name) for name in shared})
+        command(reading=reading, **given)
+
+    parameters = [*own, *shared.values()]
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
