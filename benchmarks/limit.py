@@ -43,21 +43,22 @@ def float_limits(device: torch.device) -> dict[torch.dtype, float]:
 
 
 def int8_limit() -> float:
-    """The same for OpenVINO's integer kernel on all cores, as a 1 × 1 convolution."""
+    """The same in integers. OpenVINO's kernel is the faster on AVX2, and torch's with VNNI."""
     import openvino as ov
     from openvino import opset13 as ops
 
     side = 2048
-    levels = ops.parameter([1, 32, side // 32, side], np.uint8)
-    weights = ops.constant(np.random.default_rng(0).integers(-63, 64, (side, side, 1, 1), np.int8))
+    matrix = torch.randint(-63, 64, (side, side), dtype=torch.int8)
+    levels = ops.parameter([side, side], np.uint8)
     source, kernel = (
         ops.multiply(ops.convert(node, np.float32), np.float32(0.01))
-        for node in (ops.transpose(levels, [0, 3, 1, 2]), weights)
+        for node in (levels, ops.constant(matrix.numpy()))
     )
-    product = ops.reduce_mean(ops.convolution(source, kernel, [1, 1], [0, 0], [0, 0], [1, 1]), [2, 3])
+    product = ops.reduce_mean(ops.matmul(source, kernel, False, True), [1])
     config = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_HYPER_THREADING": True}
     compiled = ov.Core().compile_model(ov.Model([product], [levels]), "CPU", config)
-    return 2 * side**3 / _best_seconds(partial(compiled, np.ones((1, 32, side // 32, side), np.uint8)))
+    kernels = partial(compiled, np.ones((side, side), np.uint8)), partial(torch._int_mm, matrix, matrix)
+    return 2 * side**3 / min(map(_best_seconds, kernels))
 
 
 def _best_seconds(work: Callable[[], object]) -> float:
