@@ -2,10 +2,12 @@
 
 import os
 import sys
+from importlib import import_module
 
 import typer
 
 from fashiondna.commands import catalog, dead_letters, demo, models, search, system, training
+from fashiondna.services import exists
 from infra.errors import FashionDNAError, one_line
 
 # Plain help text, since loading Rich would double the time that it takes.
@@ -33,6 +35,13 @@ for command in (
     app.command()(command)
 app.add_typer(dead_letters.app, name="dead-letters")
 app.add_typer(models.app, name="models")
+for _name in ("detector", "feedback", "size", "season", "design", "recommend", "checks", "axes"):
+    if exists(f"fashiondna.commands.{_name}:"):
+        _module = import_module(f"fashiondna.commands.{_name}")
+        for command in getattr(_module, "COMMANDS", ()):
+            app.command()(command)
+        if hasattr(_module, "app"):
+            app.add_typer(_module.app, name=_name)
 
 
 def main() -> None:

@@ -1,34 +1,56 @@
 """The services that `up` starts and `run` runs. A new consumer is one line here."""
 
-from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
+
+from infra.parts import Part
 
 if TYPE_CHECKING:
     from infra.kafka.loop import Stage
     from infra.service import Context
 
-
-@dataclass(frozen=True)
-class Wiring:
-    stage: str  # module:class, imported only by the process that runs it
-    per_version: bool = False
-
-
+# A process each, with its parts under the names of their consumer groups.
 SERVICES = {
-    "router": Wiring("pipeline.router:Router"),
-    "intake": Wiring("pipeline.intake.stage:Intake"),
-    "worker": Wiring("pipeline.worker:Worker", per_version=True),
-    "indexer": Wiring("consumers.indexer.stage:Indexer", per_version=True),
-    "lake": Wiring("consumers.lake.stage:LakeWriter", per_version=True),
-    "promoter": Wiring("fashiondna.services:promoter"),
+    "router": {"router": Part("pipeline.router:Router")},
+    "intake": {"intake": Part("pipeline.intake.stage:Intake")},
+    "worker": {"worker": Part("pipeline.worker:Worker", per_version=True)},
+    "indexer": {"indexer": Part("consumers.indexer.stage:Indexer", per_version=True)},
+    "lake": {"lake": Part("consumers.lake.stage:LakeWriter", per_version=True)},
+    "promoter": {"promoter": Part("fashiondna.services:promoter")},
+    "web": {"web": Part("fashiondna.web.server:WebServer")},
+    "checks": {"checks": Part("consumers.checks.stage:Checker", per_version=True)},
+    "size": {"size": Part("consumers.size.agent:size_agent")},
+    "season": {"season": Part("consumers.season.agent:season_agent")},
+    "design": {"design": Part("consumers.design.nightly:Nightly")},
 }
 
 # Whatever is fitted on embeddings, by its name in `pipeline.promotion.fitted`, to module:function.
-REFITS: dict[str, str] = {}
+REFITS = {
+    "axes": "consumers.axes.fit:refit",
+    "checks": "consumers.checks.fit:refit",
+    "size": "consumers.size.fit:refit",
+    "season": "consumers.season.fit:refit",
+    "recommend": "consumers.recommend.fit:refit",
+    "outfits": "consumers.recommend.outfits:refit",
+}
+
+
+def exists(name: str) -> bool:
+    return (Path(__file__).parents[1] / f"{name.partition(':')[0].replace('.', '/')}.py").exists()
+
+
+SERVICES = {name: parts for name, parts in SERVICES.items() if all(exists(p.builder) for p in parts.values())}
 
 
 def promoter(context: "Context") -> "Stage":
     from pipeline.promotion.stage import Promoter
 
-    return Promoter(context, {name: resolve_name(function) for name, function in REFITS.items()})
+    # Imported only when a promotion needs them: the promoter is otherwise a small process.
+    return Promoter(
+        context,
+        {
+            name: lambda settings, version, function=function: resolve_name(function)(settings, version)  # type: ignore[misc]
+            for name, function in REFITS.items()
+        },
+    )

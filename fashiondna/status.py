@@ -14,6 +14,8 @@ from infra.kafka.switch import read_switch
 from infra.settings import Settings
 from infra.stores.index import Index
 
+SERVICE_OF = {part: service for service, parts in SERVICES.items() for part in parts}
+
 
 def system_status(settings: Settings) -> dict[str, Any]:
     """What cannot be found out is None, with the cause under `problems`."""
@@ -31,7 +33,8 @@ def system_status(settings: Settings) -> dict[str, Any]:
                 for group, lag in zip(
                     followed, pool.map(lambda each: groups.lag(kafka, each), followed), strict=True
                 ):
-                    lags[group.service] = lags.get(group.service, 0) + lag
+                    service = SERVICE_OF.get(group.service, group.service)
+                    lags[service] = lags.get(service, 0) + lag
         articles = Index(settings, live).count()
     except UnavailableError as error:
         trouble.append(str(error))

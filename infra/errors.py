@@ -9,6 +9,10 @@ class FashionDNAError(Exception):
     """The message is one line that names the cause. The command line prints it with no traceback."""
 
 
+class NotFoundError(FashionDNAError):
+    """What was asked for, such as an article, does not exist."""
+
+
 class UnavailableError(FashionDNAError):
     """One of our own dependencies is down. Services wait for it, and never blame the record."""
 

@@ -1,13 +1,15 @@
-"""One service process: its identity, its monitoring, and a stage for each model version it serves."""
+"""One service process: its identity, its monitoring, and a thread for each of its parts."""
 
 import gc
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
+from pkgutil import resolve_name
 
 import structlog
 from filelock import FileLock, Timeout
@@ -20,6 +22,7 @@ from infra.kafka.loop import Stage, run_stage
 from infra.kafka.reading import Tail
 from infra.kafka.switch import FIRST, prepare_topics
 from infra.monitoring import STARTING, Health, serve_monitoring
+from infra.parts import Part
 from infra.settings import Settings
 from schemas import topics
 from schemas.records import ModelSwitch
@@ -56,23 +59,31 @@ class Context:
     kafka: Kafka
     switch: ModelSwitch = field(default_factory=lambda: FIRST)
     health: Health = field(default_factory=Health)
+    replica: str = ""  # names this process, and stays the same on a restart
+
+
+class Task(ABC):
+    """A part that has a loop of its own. It reports to `Context.health`, under its name, at least once a minute."""
+
+    @abstractmethod
+    def run(self, stop: threading.Event) -> None:
+        """Until `stop`. After an UnavailableError it is built and run again."""
 
 
 class Service:
-    """`build` takes a Context and, for a service with a stage per model version, the version."""
-
-    def __init__(self, settings: Settings, name: str, build: Callable[..., Stage], per_version: bool) -> None:
-        self._settings, self._name, self._build, self._per_version = settings, name, build, per_version
+    def __init__(self, settings: Settings, name: str, parts: Mapping[str, Part]) -> None:
+        self._settings, self._name, self._parts = settings, name, parts
+        self._builders = {name: resolve_name(part.builder) for name, part in parts.items()}
         self._kafka = Kafka(settings)
         self._context = Context(settings, self._kafka)
         self._health = self._context.health
-        self._stages: dict[str | None, tuple[threading.Event, Future[None]]] = {}
+        self._stages: dict[tuple[str, str | None], tuple[threading.Event, Future[None]]] = {}
 
     def run(self, stop: threading.Event) -> None:
         settings = self._settings
         gc.set_threshold(50_000)  # a batch is many short-lived objects, and no cycles
         with ExitStack() as stack:
-            self._replica = stack.enter_context(replica_name(settings, self._name))
+            self._context.replica = stack.enter_context(replica_name(settings, self._name))
             port = stack.enter_context(claim_port(settings.metrics_port, host=settings.metrics_host))
             serve_monitoring(settings.metrics_host, port, self._health)
             log.info("started", service=self._name, metrics=f"http://{settings.metrics_host}:{port}/metrics")
@@ -101,24 +112,32 @@ class Service:
                     self._context.switch = prepare_topics(self._kafka)
 
     def _start_and_stop_stages(self) -> None:
-        wanted: set[str | None] = set(self._context.switch.running) if self._per_version else {None}
-        for version, (stop, running) in list(self._stages.items()):
-            if version not in wanted:
+        wanted = {
+            (name, version)
+            for name, part in self._parts.items()
+            for version in (self._context.switch.running if part.per_version else [None])
+        }
+        for key, (stop, running) in list(self._stages.items()):
+            if key not in wanted:
                 stop.set()
             if running.done():
-                del self._stages[version]
+                del self._stages[key]
                 running.result()  # a fault of our own ends the process
-        for version in wanted - self._stages.keys():
+        for key in wanted - self._stages.keys():
             stop = threading.Event()
-            self._stages[version] = stop, self._pool.submit(self._run_stage, version, stop)
+            self._stages[key] = stop, self._pool.submit(self._run_stage, *key, stop)
 
-    def _run_stage(self, version: str | None, stop: threading.Event) -> None:
-        name = group_name(self._name, version)
+    def _run_stage(self, part: str, version: str | None, stop: threading.Event) -> None:
+        name, build = group_name(part, version), self._builders[part]
         self._health.report(name, STARTING)
         try:
             # Built before it joins its group, since an engine can take minutes.
-            stage = self._build(self._context, version) if version else self._build(self._context)
-            run_stage(self._kafka, stage, self._replica, self._health, stop)
+            stage: Stage | Task = build(self._context, version) if version else build(self._context)
+            if isinstance(stage, Stage):
+                run_stage(self._kafka, stage, self._context.replica, self._health, stop)
+            else:
+                with self._kafka.reachable():
+                    stage.run(stop)
         except Exception as error:
             # A broken candidate must not take the live version down with it.
             if version in (None, self._context.switch.live) and not isinstance(error, UnavailableError):

@@ -60,7 +60,7 @@ class DeadLetter(BaseModel):
 
     origin: Stamp
     article_id: str | None
-    stage: Literal["onboard", "router", "intake", "worker", "indexer", "lake", "promoter"]
+    stage: str = Field(description="The command or service that refused it.")
     reason: str
     event: str = Field(description="The original event as text, cut short only where it is oversized.")
     retrying: bool = Field(False, description="Intake is still trying, and clears the letter on success.")

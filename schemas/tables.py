@@ -35,3 +35,22 @@ EMBEDDINGS = Table(
         ]
     ),
 )
+
+FEEDBACK = Table(
+    "feedback",
+    [],
+    pa.schema(
+        [
+            ("event_id", pa.string()),
+            ("article_id", pa.string()),
+            ("occurred_at", pa.timestamp("us", "UTC")),
+            ("kind", pa.string()),
+            ("quantity", pa.int64()),
+            ("customer_id", pa.string()),
+            ("segment", pa.string()),
+            ("fit", pa.string()),
+            ("positive", pa.bool_()),
+            ("aspect", pa.string()),
+        ]
+    ),
+)

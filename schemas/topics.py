@@ -6,8 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from schemas.checks import Findings
+from schemas.decisions import Decision
+from schemas.design import Proposal
 from schemas.events import OnboardingEvent
+from schemas.feedback import CountedFeedback, FeedbackEvent
 from schemas.records import AcceptedEvent, Article, DeadLetter, Embedding, ModelRequest, ModelSwitch
+from schemas.season import SeasonScore
+from schemas.size import SizeScore
 
 DAY_MS = 86_400_000
 DEAD_LETTER_DAYS = 30
@@ -63,8 +69,18 @@ DEAD_LETTERS = Topic(
     DeadLetter,
     {**_TABLE, "cleanup.policy": "compact,delete", "retention.ms": str(DEAD_LETTER_DAYS * DAY_MS)},
 )
+FEEDBACK = Topic("feedback", FeedbackEvent, ONBOARDING.config)
+COUNTED_FEEDBACK = Topic("feedback.counted", CountedFeedback, _QUEUE, by_article=True)
+SIZE_SCORES = Topic("scores.size", SizeScore, _TABLE, by_article=True)
+SEASON_SCORES = Topic("scores.season", SeasonScore, _TABLE, by_article=True)
+CHECKS = Topic("checks", Findings, _TABLE, by_article=True)
+DECISIONS = Topic("decisions", Decision, _TABLE)
+DESIGNS = Topic("designs", Proposal, _TABLE)
 
-UNVERSIONED = (ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, MODEL_REQUESTS, DEAD_LETTERS)
+UNVERSIONED = (
+    *(ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, MODEL_REQUESTS, DEAD_LETTERS),
+    *(FEEDBACK, COUNTED_FEEDBACK, SIZE_SCORES, SEASON_SCORES, CHECKS, DECISIONS, DESIGNS),
+)
 
 
 def embeddings(version: str) -> Topic:

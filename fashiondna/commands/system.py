@@ -66,7 +66,7 @@ def status(as_json: AsJson = False) -> None:
     if as_json:
         print_json(found)
         return
-    for name in ("kafka", "milvus", "lake", "live_model", "articles"):
+    for name in ("kafka", "milvus", "lake", "web", "live_model", "articles"):
         print(f"{name.replace('_', ' '):<12}{'unknown' if found[name] is None else found[name]}")
     print()
     print_table(
@@ -88,12 +88,10 @@ def status(as_json: AsJson = False) -> None:
 
 def run(service: Annotated[str, typer.Argument(help=f"One of {', '.join(SERVICES)}.")]) -> None:
     """Run one service in the foreground, as a container would."""
-    from pkgutil import resolve_name
-
     from infra.service import Service
     from infra.signals import stop_on_signals
 
     if service not in SERVICES:
         raise FashionDNAError(f"there is no service {service!r}; choose from {', '.join(SERVICES)}")
-    stop, wiring = stop_on_signals(), SERVICES[service]
-    Service(load(), service, resolve_name(wiring.stage), wiring.per_version).run(stop)
+    stop = stop_on_signals()
+    Service(load(), service, SERVICES[service]).run(stop)

@@ -71,7 +71,7 @@ def post(letter: DeadLetter) -> Output:
     return Output(topics.DEAD_LETTERS, letter.origin, letter.to_json())
 
 
-def refuse(record: Record, stage: Any, cause: ValidationError | str, origin: str | None = None) -> Output:
+def refuse(record: Record, stage: str, cause: ValidationError | str, origin: str | None = None) -> Output:
     """The dead letter for a record on one of our own topics that a stage cannot use."""
     reason = cause if isinstance(cause, str) else f"invalid record on {record.topic}: {explain(cause)}"
     return post(

@@ -1,7 +1,9 @@
 """Opening the lake's Delta tables."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
@@ -26,3 +28,18 @@ def open_table(settings: Settings, table: Table) -> DeltaTable:
         }
         DeltaTable.create(location, table.schema, "ignore", table.partition_by, configuration=configuration)
     return DeltaTable(location)
+
+
+def sql_text(text: str) -> str:
+    """Text as a string in a predicate."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def read_table(
+    settings: Settings, table: Table, columns: Sequence[str] | None = None, predicate: str | None = None
+) -> pa.Table:
+    """With the types of the table's schema, where a scan gives views. Raises UnavailableError."""
+    schema = pa.schema([table.schema.field(name) for name in columns or table.schema.names])
+    with lake_reachable(settings):
+        rows = open_table(settings, table).scan(columns=schema.names, predicate=predicate)
+        return pa.table(rows).cast(schema)
