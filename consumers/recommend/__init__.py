@@ -1,0 +1,1 @@
+"""Recommendations: candidates, ranking, alternatives, outfits, audiences and customer clusters."""
