@@ -16,7 +16,7 @@ from infra.kafka.switch import prepare_topics
 from infra.photo_files import UnreadablePhotoError, photo_host
 from producers.tracking import Flight, Tracker
 from producers.uploads import Uploads
-from producers.window import Window
+from producers.window import LIGHT_EVENT, Window
 from schemas import limits, topics
 from schemas.events import OnboardingEvent
 from schemas.records import DeadLetter
@@ -120,15 +120,16 @@ class Onboarding:
             if self._queued[event.article_id][1] == number:
                 del self._queued[event.article_id]
             try:
-                payload = self._uploads.upload(event).to_json()
+                event = self._uploads.upload(event)
             except UnreadablePhotoError as error:
                 self._refuse(number, event.article_id, str(error), event.to_json().decode())
                 continue
-            if len(payload) > limits.EVENT_BYTES:
+            if len(payload := event.to_json()) > limits.EVENT_BYTES:
                 reason = f"the event has {len(payload)} bytes, over the limit of {limits.EVENT_BYTES}"
                 self._refuse(number, event.article_id, reason, payload.decode())
                 continue
-            flight = Flight(number, event.article_id, host, max(len(event.images), 1))
+            is_light = event.withdrawn or self._uploads.are_rendered(event)
+            flight = Flight(number, event.article_id, host, LIGHT_EVENT if is_light else len(event.images))
             room -= flight.photos
             yield Output(topics.ONBOARDING, event.article_id, payload), flight
 

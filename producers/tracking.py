@@ -23,7 +23,7 @@ class Flight:
     number: int  # its place in the catalogue
     article_id: str
     host: str
-    photos: int
+    photos: float  # how much of the window it takes
     past_intake: bool = False
 
 

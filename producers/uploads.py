@@ -7,7 +7,7 @@ from pathlib import Path
 from infra.diskmap import DiskMap
 from infra.photo_files import UnreadablePhotoError, is_local, read_photo_file
 from infra.settings import Settings
-from infra.stores.objects import SCHEME, UPLOAD_RENEWAL, UPLOADS, Objects, digest
+from infra.stores.objects import SCHEME, UPLOAD_RENEWAL, UPLOADS, Objects, digest, rendition_key
 from schemas.events import OnboardingEvent
 
 
@@ -35,6 +35,15 @@ class Uploads:
             return path if path in self._named and (path == address or Path(path).exists()) else None
 
         return self._with(event, named_path)
+
+    def are_rendered(self, event: OnboardingEvent) -> bool:
+        """Whether intake has had these very uploads for this article before."""
+        prefix = f"{SCHEME}{UPLOADS}/"
+        return all(
+            address.startswith(prefix)
+            and self._objects.age(rendition_key(event.article_id, address[len(prefix) :].partition("#")[0]))
+            for address in event.images
+        )
 
     @cached_property
     def _objects(self) -> Objects:

@@ -120,7 +120,9 @@ class Kafka:
 
     @cached_property
     def _publisher(self) -> Producer:
-        return self.producer()
+        producer = self.producer()
+        producer.list_topics(timeout=TIMEOUT)  # or it asks for its id only when a half-second timer fires
+        return producer
 
     @contextmanager
     def reachable(self) -> Iterator[None]:
@@ -218,6 +220,7 @@ class Kafka:
             "enable.metrics.push": False,
             "socket.nagle.disable": True,
             "retry.backoff.ms": 10,
+            "reconnect.backoff.ms": 20,  # half of it passes before a new client's second connection
             "reconnect.backoff.max.ms": 1000,
             "logger": logging.getLogger("kafka"),
             "log_level": 2,

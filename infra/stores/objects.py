@@ -28,10 +28,10 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def rendition_key(article_id: str, original: bytes) -> str:
+def rendition_key(article_id: str, original_digest: str) -> str:
     """Under the article, so that removing one article's photos cannot break another."""
     article = digest(article_id.encode())
-    return f"photos/{article[:2]}/{article}/{digest(original)}.jpg"
+    return f"photos/{article[:2]}/{article}/{original_digest}.jpg"
 
 
 class Objects:

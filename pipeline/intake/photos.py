@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from infra.errors import FashionDNAError, UnavailableError, one_line, without_credentials
 from infra.photo_files import WEB_HOST, check_size, is_local, read_photo_file
 from infra.settings import Settings
-from infra.stores.objects import SCHEME, MissingObjectError, Objects, rendition_key
+from infra.stores.objects import SCHEME, MissingObjectError, Objects, digest, rendition_key
 from pipeline.intake.decoders import Decoders
 from pipeline.intake.download import Downloader
 from pipeline.intake.failures import PhotoDelayedError, PhotoRefusedError
@@ -111,7 +111,7 @@ class Renditions:
         objects = self._source.objects
 
         async def keep(original: bytes) -> str:
-            key = rendition_key(article_id, original)
+            key = rendition_key(article_id, digest(original))
             if await asyncio.to_thread(objects.age, key) is None:
                 await asyncio.to_thread(objects.put, key, await self._decoders.render(original))
             return key

@@ -59,7 +59,7 @@ class Intake(Stage):
         now = time.monotonic()
         done = [attempt.done() for attempt in self._running.values()]
         if any(done):
-            return 0 if all(done) else self._processed + SHARING_SECONDS - now
+            return 0 if all(done) else min(self._processed + SHARING_SECONDS - now, BUSY_POLL_SECONDS)
         return min(self._schedule.next_due() - now, BUSY_POLL_SECONDS if done else IDLE_POLL_SECONDS)
 
     def held(self) -> int:

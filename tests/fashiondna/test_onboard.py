@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.system import System, eventually
-from infra.stores.objects import rendition_key
+from infra.stores.objects import digest, rendition_key
 from tests.support import embedded, times_embedded, write_catalog
 
 
@@ -81,7 +81,7 @@ def test_a_synced_export_outranks_what_came_before_it_and_nothing_after(system, 
 
 def test_a_damaged_rendition_is_made_again_by_the_next_import(system, photos, tmp_path):
     catalog = write_catalog(tmp_path / "c.jsonl", [{"article_id": "damaged", "images": [str(photos[0])]}])
-    rendition = system.home / "store" / rendition_key("damaged", photos[0].read_bytes())
+    rendition = system.home / "store" / rendition_key("damaged", digest(photos[0].read_bytes()))
     rendition.parent.mkdir(parents=True)
     rendition.write_bytes(b"\xff\xd8\xff cut short")
     assert "damaged" in system.run("onboard", catalog, "--wait")["dead_letters"][0]["reason"]
