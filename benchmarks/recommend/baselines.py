@@ -67,9 +67,9 @@ GRIDS: dict[str, tuple[Callable[..., Lists], Mapping[str, tuple[float, ...]]]] =
     "Popularity, tuned window": (popularity, {"days": (14, 30, 60, 90, 180, 365)}),
     "ALS, tuned": (
         als,
-        {"factors": (4, 16), "regularization": (10, 100), "alpha": (30, 300), "half_life": (30, 120)},
+        {"factors": (4, 16), "regularization": (10, 30), "alpha": (5, 30), "half_life": (60, 120)},
     ),
-    "Item-kNN, tuned": (item_knn, {"neighbours": (200, 2000), "power": (0, 0.5, 1)}),
+    "Item-kNN, tuned": (item_knn, {"neighbours": (200, 2000), "power": (0, 1, 2)}),
 }
 
 
