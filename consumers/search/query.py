@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from infra.errors import FashionDNAError
-from infra.stores.index import Index, literal
+from infra.stores.index import Index
+from infra.stores.milvus import literal
 
 OWN_FIELDS = ("source", "style_id")
 
@@ -32,7 +33,7 @@ def to_filter(conditions: Conditions) -> str:
 
 
 def nearest(index: Index, vector: Sequence[float], k: int, conditions: Conditions = ()) -> list[Hit]:
-    found = index.search(vector, k, to_filter(conditions), ["article_id", "title", "attributes"])
+    (found,) = index.search([vector], k, to_filter(conditions), ["article_id", "title", "attributes"])
     return [Hit(row["article_id"], score, row["title"] or None, row["attributes"]) for score, row in found]
 
 

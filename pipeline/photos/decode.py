@@ -52,6 +52,13 @@ def decode_photo(data: bytes, fit: tuple[int, int]) -> Image.Image:
         raise PhotoError(f"the photo is damaged or cut short: {' '.join(str(error).split())}") from error
 
 
+def upright_size(data: bytes) -> tuple[int, int]:
+    """The full width and height of a photo that `decode_photo` has accepted."""
+    photo = _open(data)
+    # Pillow turns a TIFF itself, and reports the turned size.
+    return photo.size[::-1] if photo.format != "TIFF" and _orientation(photo) >= 5 else photo.size
+
+
 def make_rendition(data: bytes) -> bytes:
     """The normalised photo as a small baseline JPEG with no metadata. Raises PhotoError."""
     box = (RENDITION_SIDE, RENDITION_SIDE)
