@@ -12,11 +12,20 @@ if TYPE_CHECKING:
 
 # A process each, with its parts under the names of their consumer groups.
 SERVICES = {
-    "router": {"router": Part("pipeline.router:Router")},
+    "router": {
+        "router": Part("pipeline.router:Router"),
+        "feedback-router": Part("pipeline.feedback.router:FeedbackRouter"),
+        "feedback-counter": Part("pipeline.feedback.counter:Counter"),
+    },
     "intake": {"intake": Part("pipeline.intake.stage:Intake")},
     "worker": {"worker": Part("pipeline.worker:Worker", per_version=True)},
     "indexer": {"indexer": Part("consumers.indexer.stage:Indexer", per_version=True)},
-    "lake": {"lake": Part("consumers.lake.stage:LakeWriter", per_version=True)},
+    "lake": {
+        "lake": Part("consumers.lake.stage:LakeWriter", per_version=True),
+        "feedback-lake": Part("consumers.lake.feedback:FeedbackWriter"),
+        "size-lake": Part("consumers.lake.stage:size_writer"),
+        "season-lake": Part("consumers.lake.stage:season_writer"),
+    },
     "promoter": {"promoter": Part("fashiondna.services:promoter")},
     "web": {"web": Part("fashiondna.web.server:WebServer")},
     "checks": {"checks": Part("consumers.checks.stage:Checker", per_version=True)},

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import current_values, read_topic
 from infra.kafka.records import Output
@@ -16,6 +17,10 @@ from schemas.records import AcceptedEvent, DeadLetter
 
 # Later stages refuse our own records, not events.
 REPLAYABLE = ("onboard", "router", "intake")
+# No onboarding supersedes these, although they name an article.
+ABOUT_FEEDBACK = [
+    group.service for group in (groups.FEEDBACK_ROUTER, groups.FEEDBACK_COUNTER, groups.FEEDBACK_LAKE)
+]
 LETTERS_PER_TRANSACTION = 200
 
 
@@ -27,6 +32,7 @@ def dead_letters(kafka: Kafka) -> list[DeadLetter]:
 
 def superseded(kafka: Kafka, letters: list[DeadLetter]) -> set[str]:
     """The origins of the letters whose article has since been written or withdrawn."""
+    letters = [letter for letter in letters if letter.stage not in ABOUT_FEEDBACK]
     named = {letter.article_id for letter in letters if letter.article_id}
     written = read_topic(kafka, topics.ARTICLES) if named else ()
     current = {record.key: record.revision for record in written if record.key in named}

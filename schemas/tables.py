@@ -1,8 +1,13 @@
 """The Delta tables."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import pyarrow as pa
+
+from schemas.arrow import arrow_schema
+from schemas.season import SeasonScore
+from schemas.size import SizeScore
 
 
 @dataclass(frozen=True)
@@ -10,6 +15,7 @@ class Table:
     name: str
     partition_by: list[str]
     schema: pa.Schema
+    properties: Mapping[str, str] = field(default_factory=dict)  # beside those of every table
 
 
 TAGS = pa.list_(pa.struct([("name", pa.string()), ("value", pa.string()), ("confidence", pa.float64())]))
@@ -53,4 +59,12 @@ FEEDBACK = Table(
             ("aspect", pa.string()),
         ]
     ),
+    {
+        "delta.targetFileSize": str(16 * 1024 * 1024),
+        # The log keeps each file's least and greatest values, and must not keep a customer's id.
+        "delta.dataSkippingStatsColumns": "article_id,occurred_at,kind",
+    },
 )
+
+SIZE_SCORES = Table("scores_size", [], arrow_schema(SizeScore))
+SEASON_SCORES = Table("scores_season", [], arrow_schema(SeasonScore))

@@ -10,7 +10,7 @@ from schemas.checks import Findings
 from schemas.decisions import Decision
 from schemas.design import Proposal
 from schemas.events import OnboardingEvent
-from schemas.feedback import CountedFeedback, FeedbackEvent
+from schemas.feedback import CountedFeedback, FeedbackEvent, ForgottenCustomer, SeenFeedback
 from schemas.records import AcceptedEvent, Article, DeadLetter, Embedding, ModelRequest, ModelSwitch
 from schemas.season import SeasonScore
 from schemas.size import SizeScore
@@ -24,6 +24,8 @@ OUTCOME_HEADER = "outcome"
 Outcome = Literal["written", "superseded", "refused"]
 # On an embedding whose photos had not changed, so that the network did not run.
 REUSED_HEADER = "reused"
+# On feedback from a file, and on the note of what was new in it: names one run of the import.
+IMPORT_HEADER = "import"
 SWITCH_KEY = "switch"
 # On a switch record that answers a request: that request's key, and the cause if it was refused.
 REQUEST_HEADER = "request"
@@ -69,8 +71,13 @@ DEAD_LETTERS = Topic(
     DeadLetter,
     {**_TABLE, "cleanup.policy": "compact,delete", "retention.ms": str(DEAD_LETTER_DAYS * DAY_MS)},
 )
-FEEDBACK = Topic("feedback", FeedbackEvent, ONBOARDING.config)
-COUNTED_FEEDBACK = Topic("feedback.counted", CountedFeedback, _QUEUE, by_article=True)
+# Kafka deletes whole segments, so short ones bound how long a customer's id outlasts the retention.
+_PERSONAL = {**_QUEUE, "segment.ms": str(DAY_MS)}
+FEEDBACK = Topic("feedback", FeedbackEvent, {**ONBOARDING.config, **_PERSONAL})
+ACCEPTED_FEEDBACK = Topic("feedback.accepted", CountedFeedback, _PERSONAL, by_article=True)
+COUNTED_FEEDBACK = Topic("feedback.counted", CountedFeedback, _PERSONAL, by_article=True)
+SEEN_FEEDBACK = Topic("feedback.seen", SeenFeedback, _TABLE, by_article=True)
+FORGOTTEN = Topic("forgotten", ForgottenCustomer, _TABLE)
 SIZE_SCORES = Topic("scores.size", SizeScore, _TABLE, by_article=True)
 SEASON_SCORES = Topic("scores.season", SeasonScore, _TABLE, by_article=True)
 CHECKS = Topic("checks", Findings, _TABLE, by_article=True)
@@ -79,7 +86,8 @@ DESIGNS = Topic("designs", Proposal, _TABLE)
 
 UNVERSIONED = (
     *(ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, MODEL_REQUESTS, DEAD_LETTERS),
-    *(FEEDBACK, COUNTED_FEEDBACK, SIZE_SCORES, SEASON_SCORES, CHECKS, DECISIONS, DESIGNS),
+    *(FEEDBACK, ACCEPTED_FEEDBACK, COUNTED_FEEDBACK, SEEN_FEEDBACK, FORGOTTEN),
+    *(SIZE_SCORES, SEASON_SCORES, CHECKS, DECISIONS, DESIGNS),
 )
 
 

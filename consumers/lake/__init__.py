@@ -1,1 +1,1 @@
-"""Keeps the Delta table equal to the embeddings topic."""
+"""Keeps the Delta tables equal to their topics."""

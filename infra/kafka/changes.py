@@ -1,34 +1,37 @@
-"""A batch of the embeddings topic, as the changes that a store has to make."""
+"""A batch of a topic that is keyed by article, as the changes that a store has to make."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic import ValidationError
 
 from infra.kafka.groups import Group
 from infra.kafka.records import Output, Record, refuse
-from schemas.records import Embedding
 
 
 @dataclass
 class Changes:
-    """No article appears twice."""
+    """No article appears twice. The records are of the topic's own type."""
 
-    records: list[Embedding] = field(default_factory=list)
+    records: list[Any] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
     letters: list[Output] = field(default_factory=list)
 
 
 def last_changes(batch: Iterable[Record], group: Group) -> Changes:
     changes = Changes()
-    latest: dict[str, Embedding | None] = {}
+    latest: dict[str, Any] = {}
+    parse = group.source.record.model_validate_json
     for record in batch:
         try:
-            parsed = None if record.value is None else Embedding.model_validate_json(record.value)
+            parsed: Any = None if record.value is None else parse(record.value)
         except ValidationError as error:
             changes.letters.append(refuse(record, group.service, error))
             continue
-        if parsed and (parsed.article_id, parsed.model_version) != (record.key, group.version):
+        if parsed and (
+            parsed.article_id != record.key or (group.version and parsed.model_version != group.version)
+        ):
             changes.letters.append(refuse(record, group.service, f"wrong key or version on {record.topic}"))
         else:
             latest[record.key] = parsed

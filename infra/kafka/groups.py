@@ -1,10 +1,12 @@
 """The services' consumer groups, and how far behind each is."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from confluent_kafka import TopicPartition
 
+from infra.errors import UnavailableError
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import read_topic
 from schemas import topics
@@ -32,6 +34,11 @@ class Group:
 ROUTER = Group("router", topics.ONBOARDING)
 INTAKE = Group("intake", topics.ACCEPTED)
 PROMOTER = Group("promoter", topics.MODEL_REQUESTS)
+FEEDBACK_ROUTER = Group("feedback-router", topics.FEEDBACK)
+FEEDBACK_COUNTER = Group("feedback-counter", topics.ACCEPTED_FEEDBACK)
+FEEDBACK_LAKE = Group("feedback-lake", topics.COUNTED_FEEDBACK)
+SIZE_LAKE = Group("size-lake", topics.SIZE_SCORES)
+SEASON_LAKE = Group("season-lake", topics.SEASON_SCORES)
 
 
 def worker(version: str) -> Group:
@@ -48,9 +55,7 @@ def lake(version: str) -> Group:
 
 def all_groups(versions: list[str]) -> list[Group]:
     return [
-        ROUTER,
-        INTAKE,
-        PROMOTER,
+        *(ROUTER, INTAKE, PROMOTER, FEEDBACK_ROUTER, FEEDBACK_COUNTER, FEEDBACK_LAKE, SIZE_LAKE, SEASON_LAKE),
         *(group(version) for version in versions for group in (worker, indexer, lake)),
     ]
 
@@ -78,3 +83,21 @@ def has_reached(kafka: Kafka, group: Group, ends: Mapping[int, int]) -> bool:
     """Whether the group has started, and has finished every record before each partition's offset."""
     committed = _committed(kafka, group, ends) if ends else []
     return all(place.offset >= 0 for place in committed) and not _unfinished(kafka, group, committed, ends)
+
+
+def wait_for(kafka: Kafka, group: Group, ends: Mapping[int, int], patience: float) -> None:
+    """Until `has_reached`. Raises UnavailableError once the group has stood still for `patience` seconds."""
+    moved, before = time.monotonic(), None
+    while ends:
+        offsets = {place.partition: place.offset for place in _committed(kafka, group, ends)}
+        if all(offsets[partition] >= end for partition, end in ends.items()):
+            return
+        if offsets != before:
+            moved, before = time.monotonic(), offsets
+            if has_reached(kafka, group, ends):
+                return
+        elif time.monotonic() - moved > patience:
+            raise UnavailableError(
+                f"{group.name} has made no progress for {patience:g} s; see `fashiondna status`"
+            )
+        time.sleep(0.03)

@@ -35,6 +35,7 @@ class Stage(ABC):
 
     group: Group
     batch_size = 1000
+    batch_bytes = 64 * 1024 * 1024  # a batch is full at either limit
     batches_in_flight = 1  # above one, `process` runs in several threads at once
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
@@ -132,14 +133,15 @@ class _Membership:
     def _gather(self, timeout: float) -> list[Record]:
         # One record at a time, since a rebalance within any poll voids the records before it.
         self._gathered = []
-        deadline = None
-        while len(self._gathered) < self._stage.batch_size:
+        deadline, room = None, self._stage.batch_bytes
+        while len(self._gathered) < self._stage.batch_size and room > 0:
             message = self._consumer.poll(timeout)
             if message is None:
                 break
             if message.error():
                 raise KafkaException(message.error())
             self._gathered.append(Record.of(message))
+            room -= len(message)
             deadline = deadline or time.monotonic() + self._stage.gather_seconds()
             timeout = max(deadline - time.monotonic(), 0)
         return self._gathered

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 import pyarrow as pa
-from deltalake import DeltaTable
+from deltalake import CommitProperties, DeltaTable
 from deltalake.exceptions import DeltaError
+from pydantic import BaseModel
 
 from infra.errors import depending_on
 from infra.settings import Settings
@@ -25,6 +26,7 @@ def open_table(settings: Settings, table: Table) -> DeltaTable:
             "delta.targetFileSize": str(2 * 1024 * 1024),
             "delta.deletedFileRetentionDuration": "interval 1 hour",
             "delta.logRetentionDuration": "interval 1 day",
+            **table.properties,
         }
         DeltaTable.create(location, table.schema, "ignore", table.partition_by, configuration=configuration)
     return DeltaTable(location)
@@ -43,3 +45,43 @@ def read_table(
     with lake_reachable(settings):
         rows = open_table(settings, table).scan(columns=schema.names, predicate=predicate)
         return pa.table(rows).cast(schema)
+
+
+def of_version(version: str | None) -> str | None:
+    """The predicate for a model version's rows. A table without versions needs none."""
+    return f"model_version = {sql_text(version)}" if version else None
+
+
+def position_name(topic_id: str, partition: int) -> str:
+    """The Delta application whose transaction version is the next offset to read."""
+    return f"fashiondna:{topic_id}:{partition}"
+
+
+def as_rows(table: Table, records: Sequence[BaseModel]) -> pa.Table:
+    # Dumping whole records would copy each vector, so only the fields that hold records of their own are.
+    nested = {column.name for column in table.schema if "struct<" in str(column.type)}
+    fields = [vars(each) | each.model_dump(include=nested) if nested else vars(each) for each in records]
+    return pa.Table.from_pylist(fields, table.schema)
+
+
+def merge_rows(
+    table: DeltaTable,
+    version: str | None,
+    rows: pa.Table,
+    removed: Sequence[str],
+    commit: CommitProperties | None = None,
+) -> None:
+    """Replaces or adds each article's row, and deletes those of `removed`. No article may appear twice."""
+    gone = pa.Table.from_pylist(
+        [{"article_id": each, "model_version": version} for each in removed], rows.schema
+    )
+    flags = pa.array([False] * len(rows) + [True] * len(gone))
+    source = pa.concat_tables([rows, gone]).append_column("gone", flags)
+    same = "old.article_id = new.article_id" + (f" AND old.{of_version(version)}" if version else "")
+    (
+        table.merge(source, same, "new", "old", streamed_exec=False, commit_properties=commit)
+        .when_matched_delete("new.gone")
+        .when_matched_update_all(except_cols=["gone"])
+        .when_not_matched_insert_all("NOT new.gone", except_cols=["gone"])
+        .execute()
+    )

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -36,7 +37,8 @@ def read_excel(path: Path, known: Collection[str], options: TableOptions) -> Tab
             raise FashionDNAError(
                 f"{path} has several sheets alike ({', '.join([name, *others])}); choose one with --sheet"
             )
-        return table_from(_rows_until_closed(path, book[name], stack.pop_all()), matches[name].line)
+        table = table_from(_rows_until_closed(path, book[name], stack.pop_all()), matches[name].line)
+        return replace(table, sheet=name)
 
 
 @contextmanager

@@ -34,6 +34,7 @@ class Table:
     header: list[str]
     rows: Iterator[Row]
     """Each has one cell a column, unless it has a problem. Read once."""
+    sheet: str = ""
 
 
 def column_key(name: Cell) -> str:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from infra.tables.options import DateOrder, DecimalMark
 from infra.tables.rows import LIST_SEPARATOR, Cell, text_of
 
-_NOTHING = frozenset({"", "-", "n/a", "na", "nan", "nat", "null", "none", "#n/a"})
+_NOTHING = frozenset({"", "-", "n/a", "na", "nan", "nat", "null", "none", "#n/a", "\\n"})
 _YES = frozenset({"true", "yes", "y", "x", "wahr", "ja", "vrai", "oui"})
 _NO = frozenset({"false", "no", "n", "falsch", "nein", "faux", "non"})
 
@@ -21,6 +21,15 @@ _ROUNDED_CODE = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 _QUOTED_LIST = re.compile(r"""\[\s*(["'].*["'])?\s*\]""", re.DOTALL)
 _STATES_ITS_ORDER = re.compile(r"^\d{4}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})(?!\d),?(.*)")
+
+
+class AmbiguousDateError(ValueError):
+    """The day and the month could be either way round."""
+
+
+def is_nothing(cell: Cell) -> bool:
+    """Empty, or one of the words that programs write for a missing value."""
+    return str(cell).strip().lower() in _NOTHING
 
 
 def to_number(cell: Cell, decimal: DecimalMark | None = None) -> float | None:
@@ -94,6 +103,11 @@ def to_moment(cell: Cell, order: DateOrder | None = None) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def needs_date_order(cell: Cell) -> bool:
+    """Whether it is written as 31/01/2026 is, in a way that leaves some days in doubt."""
+    return bool(_NUMERIC_DATE.fullmatch(str(cell).strip()))
+
+
 def _year_first(text: str, order: DateOrder | None) -> str:
     if not (numeric := _NUMERIC_DATE.fullmatch(text)):
         return text
@@ -106,7 +120,7 @@ def _year_first(text: str, order: DateOrder | None) -> str:
         except ValueError:
             continue
     if len(readings) > 1:
-        raise ValueError("could be more than one date; name the order: --date-order dmy, mdy or ymd")
+        raise AmbiguousDateError("could be more than one date; name the order: --date-order dmy, mdy or ymd")
     if not readings:
         raise ValueError(f"is not a date{f' with --date-order {order}' if order else ''}")
     return f"{readings.pop()} {numeric[4]}"

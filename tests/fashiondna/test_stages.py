@@ -95,7 +95,7 @@ def test_a_lake_writer_that_was_overtaken_writes_nothing(context):
 
 
 def test_the_lake_keeps_one_row_an_article_through_compaction_and_foreign_records(context, monkeypatch):
-    monkeypatch.setattr(lake, "COMMITS_PER_COMPACTION", 3)
+    monkeypatch.setattr(lake.LakeWriter, "commits_per_compaction", 3)
     changes = [
         ("a", "1"),
         ("b", "1"),

@@ -1,0 +1,61 @@
+"""JSON objects as a table's rows."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from infra.errors import FashionDNAError
+from infra.tables.json_texts import json_texts
+from infra.tables.rows import Cell, Row, Table, column_key
+from infra.tables.text import ENCODING_ADVICE
+from infra.tables.typed import cell_of
+
+SUFFIXES = (".jsonl", ".ndjson", ".json")
+# Unknown names are kept only to be shown, and each line may bring new ones.
+UNKNOWN_COLUMNS = 30
+
+_key = lru_cache(maxsize=4096)(column_key)
+
+
+def read_json_table(path: Path, known: Collection[str], encoding: str | None) -> Table:
+    """Objects leave fields out, so a first pass over the file finds the columns."""
+    names: dict[str, str] = {}
+    last: Any = None
+    empty = True
+    for _, text in json_texts(path, encoding):
+        empty = False
+        if isinstance(fields := _object(text), dict) and fields.keys() != last:
+            last = fields.keys()
+            for name in fields:
+                if _key(name) in known or len(names) < UNKNOWN_COLUMNS:
+                    names.setdefault(_key(name), name)
+    if not names:
+        raise FashionDNAError(f"{path} is empty" if empty else f"{path} has no line that is a JSON object")
+    return Table(list(names.values()), _rows(path, encoding, {key: at for at, key in enumerate(names)}))
+
+
+def _object(text: str) -> dict[str, Any] | str:
+    """Or why it is none."""
+    try:
+        fields = orjson.loads(text.encode())
+    except UnicodeEncodeError:
+        return f"the line is in another encoding; {ENCODING_ADVICE}"
+    except ValueError as error:
+        return f"invalid JSON: {error}"
+    return fields if isinstance(fields, dict) else "the line is not a JSON object"
+
+
+def _rows(path: Path, encoding: str | None, positions: dict[str, int]) -> Iterator[Row]:
+    for line, text in json_texts(path, encoding):
+        fields = _object(text)
+        if isinstance(fields, str):
+            yield Row(line, [text.encode(errors="replace").decode()], fields)
+            continue
+        cells: list[Cell] = [""] * len(positions)
+        for name, value in fields.items():
+            if (at := positions.get(_key(name))) is not None:
+                cells[at] = value if type(value) is str else cell_of(value)
+        yield Row(line, cells)
