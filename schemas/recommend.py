@@ -6,5 +6,8 @@ from schemas.tables import Table
 
 # One row a customer. `segment` is such as `cluster-3`, and works wherever a feedback event's own segment does.
 CUSTOMER_CLUSTERS = Table(
-    "customer_clusters", [], pa.schema([("customer_id", pa.string()), ("segment", pa.string())])
+    "customer_clusters",
+    [],
+    pa.schema([("customer_id", pa.string()), ("segment", pa.string())]),
+    {"delta.dataSkippingStatsColumns": "segment"},  # the log must not keep a customer's id
 )
