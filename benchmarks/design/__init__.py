@@ -1,0 +1,1 @@
+"""Design evolution, measured on a simulated market and on real sales."""

@@ -1,0 +1,1 @@
+"""Design evolution: selection, recombination and mutation of articles' attributes, judged by designers."""
