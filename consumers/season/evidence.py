@@ -15,6 +15,8 @@ Ints = NDArray[np.int64]
 WINDOW = 4 * YEAR
 # A year's weight, next to that of the year after it.
 RECENCY = 0.75
+# Surprises outlast the four weeks over which they are measured, and so are this much larger than they seem.
+LASTING = 2
 # A week that was in stock for less of its time says too little to be scaled up.
 LEAST_AVAILABLE = 0.3
 # An article is new, and not merely slow, if the weeks before its first should have had this many with demand.
@@ -115,6 +117,7 @@ class Lives:
         units, exposure = units * seen, available * seen * ageing * np.where(growth > 0, growth, 1)
         columns, dispersion = week_of_year(numbers), _dispersion(units, available * seen)
         exposure = exposure * _own_trend(units, exposure, columns, dispersion)
+        dispersion = np.maximum(dispersion, _between_years(units, exposure, columns, dispersion))
         weight = RECENCY ** (np.arange(WINDOW)[::-1] // YEAR)
         units, exposure, repeats = (folded(each * weight, columns) for each in (units, exposure, seen))
         return Evidence(units, exposure, repeats, dispersion)
@@ -140,3 +143,15 @@ def _own_trend(units: Floats, exposure: Floats, columns: Ints, dispersion: Float
     earliest = (exposure > 0).argmax(1)[:, None]
     starts = np.minimum(np.maximum(np.arange(WINDOW) - YEAR // 2, earliest), WINDOW - YEAR)
     return np.take_along_axis(yearly, starts, 1)
+
+
+def _between_years(units: Floats, exposure: Floats, columns: Ints, dispersion: Floats) -> Floats:
+    """Dispersion by how one year's months differ from another's. A warm spell lasts longer than a week."""
+    sums, total = (np.take_along_axis(folded(each, columns), columns, 1) for each in (units, exposure))
+    part = exposure / (total + TINY)
+    surprises, variances = (
+        each.reshape(len(units), -1, 4).sum(2) for each in (units - part * sums, sums * part * (1 - part))
+    )
+    slack = 10 * dispersion
+    seen: Floats = LASTING * np.square(surprises).sum(1, keepdims=True) + slack * dispersion
+    return seen / (variances.sum(1, keepdims=True) + slack)

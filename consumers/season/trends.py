@@ -26,12 +26,11 @@ def recorded_weeks(rows: Floats) -> Floats:
 
 
 def growth(lives: Lives, shop: Shop) -> Floats:
-    """The trend of the articles that were there throughout. A growing range does not lift any one of them."""
-    count = len(shop.growth)
-    _, units, available = lives.weeks(np.full_like(lives.first, shop.first_week), count)
-    still_there = lives.last >= shop.first_week + count - min(YEAR, count // 2) - 1
-    steady = (still_there & (~lives.young | (lives.first < shop.first_week)))[:, 0]
-    units, available = units[steady], available[steady]
+    """The trend of established articles. A growing range does not lift any one of them."""
+    numbers, units, available = lives.weeks(np.full_like(lives.first, shop.first_week), len(shop.growth))
+    # An article's first and last weeks have demand by definition, and what follows may be its retirement.
+    established = (numbers > lives.first + YEAR * lives.young) & (numbers < lives.last)
+    units, available = units * established, available * established
     # Each article is compared with itself, and a best seller counts for no more than a good one.
     level = units.sum(1, keepdims=True) / (available.sum(1, keepdims=True) + TINY)
     weight = 1 / (1 + WEEKLY_VARIANCE * level)
