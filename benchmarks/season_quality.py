@@ -46,7 +46,9 @@ def visuelle_looks(data: Path, embeddings: Path) -> Looks:
 def first_weeks(file: Path, looks: Looks, folds: Sequence[NDArray[np.bool_]], apart: int) -> tuple[str, str]:
     """The articles of each fold have photos and no sales. Launches are made up, over `apart` weeks."""
     ids = list(looks)
-    sales = pl.read_csv(file, schema_overrides={"article_id": pl.String}).filter(pl.col("article_id").is_in(ids))
+    sales = pl.read_csv(file, schema_overrides={"article_id": pl.String}).filter(
+        pl.col("article_id").is_in(ids)
+    )
     article = sales["article_id"].replace_strict(ids, range(len(ids))).to_numpy()
     units = np.zeros((len(ids), 53), np.int64)
     units[article, sales["week"]] = sales["units"]
@@ -56,7 +58,9 @@ def first_weeks(file: Path, looks: Looks, folds: Sequence[NDArray[np.bool_]], ap
     ours, mean, neighbours = np.zeros((3, *truth.shape))
     for unseen in folds:
         feedback = rows(ids, "sale", dated, (dated > 0) & ~unseen[:, None])
-        ours[unseen] = [each.lifecycle[:12] for each in scores(feedback, looks, np.array(ids)[unseen].tolist())]
+        ours[unseen] = [
+            each.lifecycle[:12] for each in scores(feedback, looks, np.array(ids)[unseen].tolist())
+        ]
         mean[unseen] = truth[~unseen].mean(0)
         neighbours[unseen] = truth[~unseen][np.argsort(-vectors[unseen] @ vectors[~unseen].T)[:, :20]].mean(1)
     tested = np.any(folds, 0)
@@ -84,7 +88,9 @@ def next_year(name: str, feedback: pl.DataFrame, year: int, least: int) -> Itera
     units = np.zeros((2, len(ids), 52))
     for place in (0, 1):
         part = totals.filter(year=year - 1 + place)
-        units[place, part["article_id"].replace_strict(ids, range(len(ids))), part["week"] - 1] = part["quantity"]
+        units[place, part["article_id"].replace_strict(ids, range(len(ids))), part["week"] - 1] = part[
+            "quantity"
+        ]
     kept = (units.sum(2) >= least).all(0)
     before, truth = units[:, kept]
     found = scores(feedback.filter(when.iso_year() < year), {}, np.array(ids)[kept].tolist())
@@ -93,7 +99,9 @@ def next_year(name: str, feedback: pl.DataFrame, year: int, least: int) -> Itera
     baselines = {"last year": before, "smoothed": smooth(before, 2), "flat": np.ones_like(before)}
     others = ", ".join(f"{label} {error(truth, each):.3f}" for label, each in baselines.items())
     yield f"{name}: curve", f"{error(truth, curves):.3f}", others
-    off = [f"{weeks_apart(each.argmax(1), truth.argmax(1)).mean():.1f}" for each in (curves, *baselines.values())]
+    off = [
+        f"{weeks_apart(each.argmax(1), truth.argmax(1)).mean():.1f}" for each in (curves, *baselines.values())
+    ]
     yield f"{name}: weeks off the peak", off[0], f"last year {off[1]}, smoothed {off[2]}"
 
 
@@ -108,7 +116,9 @@ def hermes(data: Path, year: int, scale: int = 100_000) -> Iterator[Row]:
 def renttherunway(data: Path, year: int) -> Iterator[Row]:
     """A review stands for a unit of demand."""
     reviews = pl.read_parquet(data / "fit-renttherunway" / "fit_feedback.parquet").with_columns(
-        occurred_at=pl.col("review_date").dt.replace_time_zone("UTC"), kind=pl.lit("rating"), quantity=pl.lit(1, pl.Int64)
+        occurred_at=pl.col("review_date").dt.replace_time_zone("UTC"),
+        kind=pl.lit("rating"),
+        quantity=pl.lit(1, pl.Int64),
     )
     for name, column, least in (("articles", "item_id", 30), ("categories", "category", 200)):
         feedback = reviews.with_columns(article_id=pl.col(column).cast(pl.String))

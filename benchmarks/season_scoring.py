@@ -30,7 +30,9 @@ def subjects(feedback: pl.DataFrame, looks: Looks, ids: Sequence[str]) -> list[S
     wanted = feedback.filter(pl.col("article_id").is_in(ids))
     for each, *event in wanted.select("article_id", "occurred_at", "kind", "quantity", fit=None).iter_rows():
         events[each].append(Event(*event))
-    return [Subject(each, SeasonScorer().count(None, events[each]), *looks.get(each, (None, {}))) for each in ids]
+    return [
+        Subject(each, SeasonScorer().count(None, events[each]), *looks.get(each, (None, {}))) for each in ids
+    ]
 
 
 def scores(feedback: pl.DataFrame, looks: Looks, ids: Sequence[str]) -> list[SeasonScore]:

@@ -38,7 +38,9 @@ SHORTEST_LIFE = 12
 
 def refit(settings: Settings, version: str) -> bytes:
     feedback = read_table(settings, tables.FEEDBACK, COLUMNS, "kind != 'return'")
-    return fit(pl.DataFrame(feedback), read_articles(settings, version, ["embedding", "attributes"])).to_bytes()
+    return fit(
+        pl.DataFrame(feedback), read_articles(settings, version, ["embedding", "attributes"])
+    ).to_bytes()
 
 
 def fit(feedback: pl.DataFrame, articles: pa.Table) -> SeasonFit:
@@ -48,7 +50,9 @@ def fit(feedback: pl.DataFrame, articles: pa.Table) -> SeasonFit:
     histories = sample_histories(feedback, list(rows))
     # Those with photos come first, so that the rows of `compared` are the first rows of everything else.
     pictured = [article_id for article_id in histories if article_id in rows]
-    ordered = [histories[each] for each in pictured] + [h for each, h in histories.items() if each not in rows]
+    ordered = [histories[each] for each in pictured] + [
+        h for each, h in histories.items() if each not in rows
+    ]
     likeness, looks = None, None
     if len(pictured) >= FEWEST_WITH_PHOTOS:
         articles = articles.take([rows[each] for each in pictured])
@@ -64,7 +68,9 @@ def fit(feedback: pl.DataFrame, articles: pa.Table) -> SeasonFit:
     return SeasonFit(shop, likeness, year, _life(Lives(ordered, shop), looks), len(ordered), len(pictured))
 
 
-def _year(histories: Sequence[History], shop: Shop, looks: tuple[Floats, Floats] | None) -> tuple[Prior, Shop]:
+def _year(
+    histories: Sequence[History], shop: Shop, looks: tuple[Floats, Floats] | None
+) -> tuple[Prior, Shop]:
     """Seasons are fitted first and ageing explains the rest, as a range launched on one day fits either."""
     prior, foreseen = _prior(Lives(histories, shop).by_week_of_year(), yearly_basis(), looks, yearly=True)
     if len(foreseen):
@@ -80,7 +86,9 @@ def _life(lives: Lives, looks: tuple[Floats, Floats] | None) -> Prior:
     evidence = lives.by_age(YEAR)
     watched = (evidence.exposure > 0).sum(0)
     lived = np.flatnonzero(watched >= 0.05 * watched.max())[-1] + 1
-    selling = np.searchsorted(shares(evidence.units).mean(0).cumsum(), 0.995 * evidence.units.any(1).mean()) + 1
+    selling = (
+        np.searchsorted(shares(evidence.units).mean(0).cumsum(), 0.995 * evidence.units.any(1).mean()) + 1
+    )
     weeks = int(min(lived, max(selling, SHORTEST_LIFE)))
     return _prior(lives.by_age(weeks), ageing_basis(weeks), looks, yearly=False)[0]
 

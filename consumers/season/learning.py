@@ -64,7 +64,9 @@ def plain_prior(profile: Floats, basis: Floats, articles: int, approximate: Appr
     return Prior(profile, basis, centre, spread, 0.5, np.zeros((0, len(identity))), spread)
 
 
-def with_looks(plain: Prior, compared: Floats, between: Floats, approximate: Approximate) -> tuple[Prior, Floats]:
+def with_looks(
+    plain: Prior, compared: Floats, between: Floats, approximate: Approximate
+) -> tuple[Prior, Floats]:
     """Adds what photos and attributes tell, if anything. Also gives each article's θ as foreseen from others."""
     foreseen, unexplained = np.tile(plain.centre, (compared.shape[1], 1)), plain.spread
     regression = None
@@ -80,4 +82,6 @@ def with_looks(plain: Prior, compared: Floats, between: Floats, approximate: App
             unexplained = _better_covariance(integrate(likelihood, unexplained), foreseen, unexplained)
     assert regression is not None
     weights = regression.weights(centred)
-    return replace(plain, photo_share=regression.photo_share, weights=weights, unexplained=unexplained), foreseen
+    return replace(
+        plain, photo_share=regression.photo_share, weights=weights, unexplained=unexplained
+    ), foreseen

@@ -36,7 +36,9 @@ def terms(attributes: Attributes) -> set[str]:
     }
 
 
-def _described(vectors: NDArray[np.float32], attributes: Sequence[Attributes], words: Sequence[str]) -> Floats:
+def _described(
+    vectors: NDArray[np.float32], attributes: Sequence[Attributes], words: Sequence[str]
+) -> Floats:
     columns = {word: column for column, word in enumerate(words)}
     has = np.zeros((len(vectors), len(words)))
     for row, each in enumerate(attributes):

@@ -42,7 +42,9 @@ class SeasonFit:
         except (SafetensorError, KeyError):
             parts = {}
         if parts.pop("format", None) != FORMAT:
-            raise FashionDNAError("the season fit is damaged or of another release: run `fashiondna season fit`")
+            raise FashionDNAError(
+                "the season fit is damaged or of another release: run `fashiondna season fit`"
+            )
         for key, array in arrays.items():
             name, _, field = key.partition(".")
             parts[name][field] = array

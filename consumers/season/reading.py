@@ -48,7 +48,9 @@ def survey(feedback: pl.DataFrame) -> Shop:
 
 def sample_histories(feedback: pl.DataFrame, pictured: Sequence[str]) -> dict[str, History]:
     """Of articles with demand. Where there are too many, those with more of it or with photos are likelier."""
-    sizes = feedback.lazy().filter(_IS_DEMAND & _SOME).group_by("article_id").len().sort("article_id").collect()
+    sizes = (
+        feedback.lazy().filter(_IS_DEMAND & _SOME).group_by("article_id").len().sort("article_id").collect()
+    )
     weight = sizes["len"].clip(upper_bound=30) * (1 + 3 * sizes["article_id"].is_in(pictured).cast(pl.Int8))
     order = np.argsort(np.random.default_rng(0).exponential(size=len(sizes)) / weight.to_numpy())
     chosen = feedback.lazy().join(sizes[order[:MOST_ARTICLES]].lazy(), "article_id", how="semi")

@@ -57,7 +57,12 @@ def _scores(fit: SeasonFit, version: str, subjects: Sequence[Subject]) -> list[S
             **described,
         )
         for subject, history, basis, lifecycle, described in zip(
-            subjects, histories, informed, _rounded(lifecycles).tolist(), _described(curves, draws), strict=True
+            subjects,
+            histories,
+            informed,
+            _rounded(lifecycles).tolist(),
+            _described(curves, draws),
+            strict=True,
         )
     ]
 
@@ -89,7 +94,11 @@ def _posteriors(
     bends = (season[:, None] + doubt.transpose(0, 2, 1)) @ year.basis.T
     # Lifecycles bend linearly: in logarithms, the articles that stop early would erase everyone's tail.
     lifecycles = shares(life.profile * (1 + ageing @ life.basis.T).clip(0.01))
-    return shares(year.profile * np.exp(season @ year.basis.T)), shares(year.profile * np.exp(bends)), lifecycles
+    return (
+        shares(year.profile * np.exp(season @ year.basis.T)),
+        shares(year.profile * np.exp(bends)),
+        lifecycles,
+    )
 
 
 @cache

@@ -44,7 +44,9 @@ def seasons(curves: Floats) -> tuple[Ints, Season, Season]:
     outside = 1 - main.holds()
     second = around(above * outside, (curves * outside * (above > 0)).argmax(1))
     first_size, second_size = ((above.clip(0) * each.holds()).sum(1) for each in (main, second))
-    has_second = (above * outside > 0).any(1) & (second_size > (SECOND_OF_FIRST * first_size).clip(SECOND_OF_YEAR))
+    has_second = (above * outside > 0).any(1) & (
+        second_size > (SECOND_OF_FIRST * first_size).clip(SECOND_OF_YEAR)
+    )
     return (above.clip(0).sum(1) >= FLAT) * (1 + has_second), main, second
 
 

@@ -52,7 +52,9 @@ def _year_on_year(later: Floats, earlier: Floats) -> Floats:
     weight = (later + earlier > 0) / (1 / (later + 0.5) + 1 / (earlier + 0.5) + 2 * WEEKLY_VARIANCE)
     stiffness = np.diag([1.0] + [25.0] * (lines.shape[1] - 1))
     ratios = np.log((later + 0.5) / (earlier + 0.5))
-    trend: Floats = lines @ np.linalg.solve(changes.T * weight @ changes + stiffness, changes.T * weight @ ratios)
+    trend: Floats = lines @ np.linalg.solve(
+        changes.T * weight @ changes + stiffness, changes.T * weight @ ratios
+    )
     return trend
 
 
