@@ -32,9 +32,9 @@ class OpenVinoEngine:
         self.lanes = usable_cores()
         self._size = model.spec.size
         core = ov.Core()
-        # The layers that an int8 graph leaves in floats are a fifth of its time quicker in bfloat16 (Zen 5).
-        floats = "f32" if precision == "f32" else _best_floats()
-        self._photo = _Network(core, graphs / "photo.xml", self.lanes, floats)
+        self._photo = _Network(
+            core, graphs / "photo.xml", self.lanes, "bf16" if precision == "bf16" else "f32"
+        )
         self._fusion = _Network(core, graphs / "fusion.xml", 1, "f32")
 
     def encode(self, photos: Sequence[bytes]) -> list[Floats | PhotoError]:
@@ -93,10 +93,6 @@ def best_precision(model: Model) -> str:
     # The int8 scheme is measured on x86 only.
     if platform.machine().lower() in ("x86_64", "amd64") and model.activation_ranges():
         return "int8"
-    return _best_floats()
-
-
-def _best_floats() -> str:
     return "bf16" if "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
 
 
