@@ -6,7 +6,7 @@ from typing import Any
 from fashiondna.services import SERVICES
 from infra.embedded.children import SERVERS, problems
 from infra.embedded.ports import LOOPBACK
-from infra.embedded.state import ChildState, running_state
+from infra.embedded.state import ChildState, running_state, web_address
 from infra.errors import UnavailableError, without_credentials
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
@@ -43,7 +43,7 @@ def system_status(settings: Settings) -> dict[str, Any]:
         "kafka": kafka.address,
         "milvus": without_credentials(settings.milvus or (state.milvus if state else "")),
         "lake": without_credentials(settings.lake_location),
-        "web": None,
+        "web": without_credentials(web_address(settings) or "") or None,
         "live_model": live,
         "articles": articles,
         "services": [_service(name, children.get(name), lags.get(name)) for name in names],

@@ -1,10 +1,13 @@
 """Every setting, read from `FASHIONDNA_*` environment variables."""
 
+import re
+from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from infra.errors import FashionDNAError
@@ -19,6 +22,12 @@ def _split_commas(value: Any) -> Any:
 
 def _absolute_location(location: str) -> str:
     return location.rstrip("/") if "://" in location else str(Path(location).expanduser().resolve())
+
+
+def _fits_a_header(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]*", key.get_secret_value()):
+        raise ValueError("takes only ASCII letters, digits and punctuation")
+    return key
 
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
@@ -50,6 +59,26 @@ class Settings(BaseSettings):
     engine: str | None = None
     metrics_host: str = "127.0.0.1"
     metrics_port: int = Field(9464, ge=0, le=65535)
+
+    web: str | None = None
+    web_host: str = "127.0.0.1"
+    web_port: int = Field(8128, ge=0, le=65535)
+    web_names: Annotated[list[str], NoDecode, BeforeValidator(_split_commas)] = []
+    api_key: Annotated[SecretStr, AfterValidator(_fits_a_header)] = SecretStr("")
+
+    @model_validator(mode="after")
+    def _is_not_open_to_all(self) -> Self:
+        if not self.web_is_local and not self.api_key.get_secret_value():
+            raise ValueError(
+                f"web_host: {self.web_host} is not loopback, so set an API key in {ENV_PREFIX}API_KEY"
+            )
+        return self
+
+    @property
+    def web_is_local(self) -> bool:
+        with suppress(ValueError):
+            return ip_address(self.web_host).is_loopback
+        return self.web_host == "localhost"
 
     @property
     def lake_location(self) -> str:

@@ -11,6 +11,15 @@ from infra.stores.objects import SCHEME, UPLOAD_RENEWAL, UPLOADS, Objects, diges
 from schemas.events import OnboardingEvent
 
 
+def upload_photo(objects: Objects, data: bytes) -> str:
+    """Its address for an event."""
+    key = f"{UPLOADS}/{digest(data)}"
+    age = objects.age(key)
+    if age is None or age > UPLOAD_RENEWAL:
+        objects.put(key, data)
+    return f"{SCHEME}{key}"
+
+
 class Uploads:
     """An upload's address is `store://uploads/<hash>#<the file's path>`."""
 
@@ -58,8 +67,4 @@ class Uploads:
             data = read_photo_file(Path(path))
         except UnreadablePhotoError as error:
             raise UnreadablePhotoError(f"photo {path}: {error}") from None
-        key = f"{UPLOADS}/{digest(data)}"
-        age = self._objects.age(key)
-        if age is None or age > UPLOAD_RENEWAL:
-            self._objects.put(key, data)
-        return f"{SCHEME}{key}#{path}"
+        return f"{upload_photo(self._objects, data)}#{path}"

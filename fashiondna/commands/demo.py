@@ -23,38 +23,40 @@ def demo(
     """Start everything, onboard a shop, and show similar articles."""
     from itertools import islice
 
-    from consumers.search.query import similar
     from fashiondna import importing
+    from fashiondna.client import call, in_path
     from fashiondna.commands.catalog import PATIENCE
-    from fashiondna.commands.search import live_index, show_hits
+    from fashiondna.commands.search import show_hits
     from fashiondna.commands.system import start_in_background
     from infra.catalog import CatalogOptions, read_catalog
     from producers.sample_shop import draw_shop
+    from schemas.events import OnboardingEvent
 
     settings = load()
     if catalog is None:
         say("No catalogue was given, so this uses a sample shop of drawings, not photos.")
         catalog = draw_shop(settings.folder("sample-shop"))
-    candidates = [entry.article_id for entry in islice(read_catalog(catalog), 200) if entry.article_id]
+    entries = islice(read_catalog(catalog), 200)
+    candidates = [
+        entry.article_id for entry in entries if isinstance(entry, OnboardingEvent) and not entry.withdrawn
+    ]
     start_in_background(settings)
     with connected() as kafka:
         report = importing.import_catalog(
             kafka, importing.Export(catalog, CatalogOptions()), [], wait=True, resume=False, patience=PATIENCE
         )
-    index = live_index()
-    titles = (
-        {row["article_id"]: row["title"] for row in index.get(candidates, ["title"])} if candidates else {}
-    )
-    chosen = sorted(titles)[:: len(titles) // EXAMPLES + 1]
-    examples = {article_id: similar(index, article_id, NEIGHBOURS) for article_id in chosen}
+    failed = {letter.article_id for letter in report.letters}
+    onboarded = sorted(set(candidates) - failed)
+    chosen = onboarded[:: len(onboarded) // EXAMPLES + 1]
+    examples = {each: call("GET", f"similar/{in_path(each)}", params={"k": NEIGHBOURS}) for each in chosen}
     if as_json:
-        found = {article_id: [vars(hit) for hit in hits] for article_id, hits in examples.items()}
-        print_json({"catalog": str(catalog), "articles": index.count(), "similar": found})
+        found = {article_id: answer["hits"] for article_id, answer in examples.items()}
+        print_json({"catalog": str(catalog), "articles": call("GET", "articles")["total"], "similar": found})
     else:
         importing.show(report, as_json=False)
-        for article_id, hits in examples.items():
-            print(f"\nMost like {article_id} {plain(titles[article_id])}")
-            show_hits(hits, index.version, as_json=False)
+        for article_id, answer in examples.items():
+            print(f"\nMost like {plain(article_id)}")
+            show_hits(answer, as_json=False)
         print()
     command = (
         "fashiondna"

@@ -1,16 +1,13 @@
 """Looking for articles."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from fashiondna.terminal import AsJson, connected, pairs, print_json, print_table
+from fashiondna.terminal import AsJson, load, pairs, print_json, print_table
+from schemas import limits
 
-if TYPE_CHECKING:
-    from consumers.search.query import Hit
-    from infra.stores.index import Index
-
-Count = Annotated[int, typer.Option("-k", min=1, max=1000, help="How many articles to return.")]
+Count = Annotated[int, typer.Option("-k", min=1, max=limits.HITS, help="How many articles to return.")]
 Where = Annotated[
     list[str] | None,
     typer.Option(
@@ -19,22 +16,17 @@ Where = Annotated[
 ]
 
 
-def live_index() -> "Index":
-    """The switch is read once, so a query's vector and its index are of one version."""
-    from infra.kafka.switch import read_switch
-    from infra.stores.index import Index
-
-    with connected() as kafka:
-        return Index(kafka.settings, read_switch(kafka).live)
+def search_parameters(k: int, where: list[str] | None) -> dict[str, Any]:
+    pairs(where, "--where")
+    return {"k": k, "where": where or []}
 
 
-def show_hits(hits: "list[Hit]", version: str, as_json: bool) -> None:
+def show_hits(found: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        print_json({"model_version": version, "hits": [vars(hit) for hit in hits]})
+        print_json(found)
     else:
-        print_table(
-            ["score", "article", "title"], ([f"{hit.score:.3f}", hit.article_id, hit.title] for hit in hits)
-        )
+        rows = ([f"{hit['score']:.3f}", hit["article_id"], hit["title"]] for hit in found["hits"])
+        print_table(["score", "article", "title"], rows)
 
 
 def similar(
@@ -44,10 +36,9 @@ def similar(
     as_json: AsJson = False,
 ) -> None:
     """List the articles that look most like one article."""
-    from consumers.search import query
+    from fashiondna.client import call, in_path
 
-    conditions, index = pairs(where, "--where"), live_index()
-    show_hits(query.similar(index, article_id, k, conditions), index.version, as_json)
+    show_hits(call("GET", f"similar/{in_path(article_id)}", params=search_parameters(k, where)), as_json)
 
 
 def search(
@@ -61,22 +52,10 @@ def search(
     """List the articles that look most like a photo."""
     from contextlib import closing
 
-    from consumers.search import query
-    from infra.errors import FashionDNAError
-    from pipeline.embedder import Embedder
+    from fashiondna.client import call
     from pipeline.originals import Originals
-    from pipeline.photos.decode import PhotoError, make_rendition
-    from pipeline.registry import open_model
 
-    conditions, index = pairs(where, "--where"), live_index()
-    settings = index.settings
-    with closing(Originals(settings)) as originals:
-        data = originals.read(photos)
-    try:  # prepared just as the stream prepares an article's photos
-        data = [make_rendition(photo) for photo in data]
-    except PhotoError as error:
-        raise FashionDNAError(f"{', '.join(photos)}: {error}") from None
-    (vector,) = Embedder(open_model(settings, index.version), settings.engine, settings.cache).embed([data])
-    if isinstance(vector, Exception):
-        raise vector
-    show_hits(query.nearest(index, vector.tolist(), k, conditions), index.version, as_json)
+    parameters = search_parameters(k, where)
+    with closing(Originals(load())) as originals:
+        files = [("photos", file) for file in zip(photos, originals.read(photos), strict=True)]
+    show_hits(call("POST", "search", params=parameters, files=files), as_json)

@@ -40,6 +40,7 @@ class RunState(BaseModel):
     supervisor: ProcessId
     kafka: str
     milvus: str
+    web: str = ""
     ready: bool = False
     children: dict[str, ChildState] = {}
 
@@ -64,6 +65,10 @@ def running_state(settings: Settings) -> RunState | None:
 
 def clear_state(settings: Settings) -> None:
     (settings.home / "run" / "state.json").unlink(missing_ok=True)
+
+
+def web_address(settings: Settings) -> str | None:
+    return (settings.web or getattr(running_state(settings), "web", "")).rstrip("/") or None
 
 
 def server_address(settings: Settings, server: Literal["kafka", "milvus"]) -> str:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from infra.embedded import children as processes
 from infra.embedded.broker import prepare_broker
 from infra.embedded.children import PYTHON, Child
-from infra.embedded.ports import LOOPBACK, claim_port
+from infra.embedded.ports import LOOPBACK, claim_port, http_address
 from infra.embedded.state import ProcessId, RunState, clear_state, last_state, running_state
 from infra.errors import FashionDNAError
 from infra.monitoring import STARTING
@@ -57,8 +57,8 @@ class Supervisor:
                     on_ready()
             log.info("stopping")
 
-    def _port(self, preferred: int) -> int:
-        return self._held.enter_context(claim_port(preferred, self._settings.cache / "ports"))
+    def _port(self, preferred: int, host: str = LOOPBACK) -> int:
+        return self._held.enter_context(claim_port(preferred, self._settings.cache / "ports", host))
 
     def _start_servers(self) -> None:
         settings, state = self._settings, self._state
@@ -74,13 +74,16 @@ class Supervisor:
             self._add("kafka", prepare_broker(settings, port, self._port(CONTROLLER_PORT)), port)
 
     def _start_services(self) -> None:
+        web_port = self._port(self._settings.web_port, self._settings.web_host)
+        self._state.web = http_address(self._settings.web_host, web_port)
         for number, name in enumerate(self._services):
             port = self._port(self._settings.metrics_port + number if self._settings.metrics_port else 0)
-            self._add(name, [*PYTHON, self._application, "run", name], port)
+            self._add(name, [*PYTHON, self._application, "run", name], port, WEB_PORT=web_port)
 
-    def _add(self, name: str, command: list[str], port: int) -> None:
+    def _add(self, name: str, command: list[str], port: int, **chosen: object) -> None:
         settings = self._settings
-        env = {f"{ENV_PREFIX}HOME": str(settings.home), f"{ENV_PREFIX}METRICS_PORT": str(port)}
+        chosen |= {"HOME": settings.home, "METRICS_PORT": port}
+        env = {f"{ENV_PREFIX}{setting}": str(value) for setting, value in chosen.items()}
         cwd = settings.folder(name) if name == "kafka" else None
         child = Child(name, command, port, settings.folder("logs") / f"{name}.log", env, cwd)
         self._children.append(child)

@@ -68,10 +68,12 @@ def current_values(records: Iterable[Record]) -> dict[str, bytes]:
 
 
 class Tail:
-    """Follows topics from their present end."""
+    """Follows topics from `offsets`; by default, from their present end."""
 
-    def __init__(self, kafka: Kafka, followed: Iterable[Topic]) -> None:
-        starts = [(topic, kafka.end_offsets(topic)) for topic in followed]
+    def __init__(
+        self, kafka: Kafka, followed: Iterable[Topic], offsets: Mapping[int, int] | None = None
+    ) -> None:
+        starts = [(topic, offsets or kafka.end_offsets(topic)) for topic in followed]
         self._consumer = _assigned(kafka, starts, to_the_end=False)
 
     def poll(self, timeout: float) -> Iterator[Record]:

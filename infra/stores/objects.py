@@ -54,6 +54,12 @@ class Objects:
         with self._existing(key):
             return self._store.head(key)["size"]
 
+    def stamp(self, key: str) -> str:
+        """Changes whenever the object does."""
+        with self._existing(key):
+            found = self._store.head(key)
+        return f"{found['e_tag']} {found['last_modified']}"
+
     def age(self, key: str) -> timedelta | None:
         """None where there is no such object, or only the empty file that a power cut can leave."""
         try:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
 
 from PIL import Image
 
@@ -21,6 +22,8 @@ ATTEMPTS = 3
 # Started at once, so that the first event does not wait for them.
 WARM_CHILDREN = 4
 
+T = TypeVar("T")
+
 
 def _end_with_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -33,7 +36,7 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _within_time(render: Callable[[bytes], bytes], data: bytes) -> bytes:
+def _within_time(render: Callable[[bytes], T], data: bytes) -> T:
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # its signal ends the process, even inside a codec
     try:
         return render(data)
@@ -61,12 +64,16 @@ class Decoders:
 
     async def render(self, data: bytes) -> bytes:
         """Raises PhotoError."""
+        return await self.run(self._render, data)
+
+    async def run(self, decode: Callable[[bytes], T], data: bytes) -> T:
+        """Likewise, for any function that can be pickled."""
         child = await self._idle.get()
         try:
             for _ in range(ATTEMPTS):
                 with depending_on("the photo decoder", OSError, RuntimeError):
                     try:
-                        return await asyncio.wrap_future(child.submit(_within_time, self._render, data))
+                        return await asyncio.wrap_future(child.submit(_within_time, decode, data))
                     except BrokenProcessPool:
                         child = _new_child()
                         await asyncio.wrap_future(

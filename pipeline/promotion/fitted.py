@@ -16,22 +16,26 @@ Refit = Callable[[Settings, str], bytes]
 log = structlog.get_logger()
 
 
+def fit_key(name: str, version: str) -> str:
+    return f"fitted/{name}/{version}"
+
+
 class Fitted:
     def __init__(self, settings: Settings, name: str) -> None:
-        self._objects, self._prefix = Objects(settings), f"fitted/{name}"
+        self._objects, self._name = Objects(settings), name
 
     def save(self, version: str, fit: bytes) -> None:
-        self._objects.put(f"{self._prefix}/{version}", fit)
+        self._objects.put(fit_key(self._name, version), fit)
 
     def load(self, version: str) -> bytes | None:
         """Never another version's fit."""
         try:
-            return self._objects.get(f"{self._prefix}/{version}")
+            return self._objects.get(fit_key(self._name, version))
         except MissingObjectError:
             return None
 
     def is_older(self, version: str, than: str) -> bool:
-        own, other = (self._objects.age(f"{self._prefix}/{each}") for each in (version, than))
+        own, other = (self._objects.age(fit_key(self._name, each)) for each in (version, than))
         return other is not None and (own is None or own > other)
 
 

@@ -7,12 +7,12 @@ import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import httpx
 import pyarrow.parquet as pq
 import pytest
 from confluent_kafka import Consumer
 
 from benchmarks.system import System, eventually
-from consumers.search.query import similar
 from infra.kafka.cluster import Kafka
 from infra.kafka.switch import read_switch
 from infra.settings import Settings
@@ -45,7 +45,8 @@ def steady_flow(system, photos, name):
             system.publish({"article_id": f"{name}-{number}", "images": [str(photos[number % 10])]})
             try:
                 index = Index(settings, read_switch(kafka).live)
-                assert len(similar(index, shop[number % len(shop)], 5)) == 5
+                asked = f"{system.addresses['web']}/api/similar/{shop[number % len(shop)]}?k=5"
+                assert len(httpx.get(asked, timeout=60, verify=False).json()["hits"]) == 5
                 assert [row["model_version"] for row in index.get(shop, ["model_version"])] == [
                     index.version
                 ] * len(shop)

@@ -1,0 +1,1 @@
+"""Each module's `router` is served under `/api`."""
