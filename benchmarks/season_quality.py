@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchmarks.season_scoring import Looks, scores
-from benchmarks.season_shop import MONDAY, last_year, rows, simulate
+from benchmarks.season_shop import last_year, rows, simulate
 from consumers.season.curves import Floats, shares, smooth
 from consumers.season.timing import seasons
 

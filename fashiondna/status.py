@@ -28,6 +28,7 @@ def system_status(settings: Settings) -> dict[str, Any]:
         with kafka.reachable():
             switch = read_switch(kafka)
             live = switch.live
+            lags |= dict.fromkeys(SERVICES, 0)
             followed = groups.all_groups(switch.running)
             with ThreadPoolExecutor(len(followed)) as pool:
                 for group, lag in zip(

@@ -97,7 +97,7 @@ def progress(work: str, count: Callable[[], int]) -> Iterator[Callable[[int], No
         shown, rate = now, done / (now - began)
         left = (
             f" of {total[0]:,}, {timedelta(seconds=int(max(total[0] - done, 0) / rate))} left"
-            if total
+            if any(total)
             else ""
         )
         line = f"{work}: {done:,}{left} ({rate:.1f}/s)"

@@ -132,6 +132,14 @@ class Mirror(Space):
         )
         return total, list(self.cards([article_id for (article_id,) in page]).values())
 
+    def select(self, conditions: Conditions, text: str = "") -> tuple[list[str], Vectors]:
+        """Every article that `find` would count, in order of id, with its vector."""
+        meeting, parameters = _rows_meeting(conditions, text)
+        chosen = f"WHERE row IN ({meeting})" if meeting else ""
+        found = sorted(self._query(f"SELECT article_id, vector FROM articles {chosen}", *parameters))
+        vectors = np.frombuffer(b"".join(vector for _, vector in found), np.float32)
+        return [article_id for article_id, _ in found], vectors.reshape(-1, DIMENSIONS)
+
     def values(self) -> dict[str, dict[str, int]]:
         """How many articles have each value of each attribute, and each source."""
         counts: dict[str, dict[str, int]] = {}

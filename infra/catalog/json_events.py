@@ -1,29 +1,22 @@
 """Catalogues that are events already: JSON Lines, or a JSON array."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 from infra.catalog.addresses import PhotoBase
 from infra.catalog.entries import BadRow, Entry
 from infra.catalog.options import CatalogOptions
-from infra.errors import FashionDNAError
-from infra.tables.text import ENCODING_ADVICE, open_text, read_lines
+from infra.tables.json_texts import json_texts
+from infra.tables.text import ENCODING_ADVICE
 from schemas import limits
 from schemas.events import InvalidEventError, parse_event
 
-_ARRAY_OR_INDENTED = re.compile(r"\ufeff?\s*(\[\s*[{\]]|\{ *\n\s*\")")
-_BETWEEN_EVENTS = re.compile(r"[\s,\]]*")
-# Keeps undecodable bytes, so that they spoil their own event and no other.
-_KEEP_BYTES = "surrogateescape"
 _EXCERPT = 1000
 
 
 def read_json(path: Path, options: CatalogOptions) -> Iterator[Entry]:
     photos = PhotoBase(options.images or path.parent)
-    for line, text in _event_texts(path, options.encoding):
+    for line, text in json_texts(path, options.encoding):
         if len(text) > limits.EVENT_BYTES:
             reason = f"the event is over the limit of {limits.EVENT_BYTES} bytes"
             yield BadRow(line, reason, None, _readable(text[:_EXCERPT]))
@@ -43,43 +36,3 @@ def read_json(path: Path, options: CatalogOptions) -> Iterator[Entry]:
 
 def _readable(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def _event_texts(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
-    with open_text(path, encoding, _KEEP_BYTES) as file:
-        start = file.read(4096)
-        if "\0" in start[:4]:
-            raise FashionDNAError(f"{path}, line 1: not {file.encoding} text; {ENCODING_ADVICE}")
-        if _ARRAY_OR_INDENTED.match(start):
-            yield from _items(path, start, file)
-            return
-    for number, line in enumerate(read_lines(path, encoding, _KEEP_BYTES), 1):
-        if not line.isspace() and line:
-            yield number, line.rstrip("\n")
-
-
-def _items(path: Path, start: str, file: TextIO) -> Iterator[tuple[int, str]]:
-    """Each value's first line and text, holding little more than one of them in memory."""
-    decoder = json.JSONDecoder(parse_int=str, strict=False)
-    text = start.removeprefix("\ufeff")
-    is_array = text.lstrip().startswith("[")
-    position = text.index("[") + 1 if is_array else 0
-    line = text.count("\n", 0, position) + 1
-    while True:
-        if len(text) - position < limits.ROW_CHARACTERS and (more := file.read(limits.ROW_CHARACTERS)):
-            text, position = text[position:] + more, 0
-        gap = match[0] if (match := _BETWEEN_EVENTS.match(text, position)) else ""
-        line, position = line + gap.count("\n"), position + len(gap)
-        if position == len(text):
-            if is_array and "]" not in gap:
-                raise FashionDNAError(f"{path}, line {line}: the file is cut short, with no closing ]")
-            return
-        try:
-            end = decoder.raw_decode(text, position)[1]
-        except json.JSONDecodeError as error:
-            line += text.count("\n", position, error.pos)
-            raise FashionDNAError(f"{path}, line {line}: invalid JSON: {error.msg}") from None
-        except RecursionError:
-            raise FashionDNAError(f"{path}, line {line}: the JSON is nested too deeply") from None
-        yield line, text[position:end]
-        line, position = line + text.count("\n", position, end), end

@@ -31,6 +31,7 @@ def serve(folder: Path, port: int) -> None:
     # Each row is a few short-lived objects, and the default threshold spends much time looking for cycles.
     gc.freeze()
     gc.set_threshold(50_000)
+    folder.mkdir(parents=True, exist_ok=True)  # someone may have deleted it since `up`
     data, marker = folder / "data", folder / "running"
     recover(data, marker)
     with marker.open("w") as file:

@@ -58,3 +58,15 @@ class Index(Collection):
 
     def write(self, records: Sequence[Embedding], withdrawn: Sequence[str]) -> None:
         self.replace([_row(record) for record in records], withdrawn)
+
+    def derived(self) -> list[str]:
+        """Collections that consumers have made from this one, named `<name>__<anything>`."""
+        with self._reachable():
+            names = self._client.list_collections(timeout=TIMEOUT)
+        return [name for name in names if name.startswith(f"{self.name}__")]
+
+    def drop(self) -> None:
+        with self._reachable():
+            for name in self.derived():
+                self._client.drop_collection(name, timeout=TIMEOUT)
+        super().drop()

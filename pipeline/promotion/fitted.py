@@ -34,6 +34,13 @@ class Fitted:
         except MissingObjectError:
             return None
 
+    def stamp(self, version: str) -> str | None:
+        """Changes with every fit. None where there is none."""
+        try:
+            return self._objects.stamp(fit_key(self._name, version))
+        except MissingObjectError:
+            return None
+
     def is_older(self, version: str, than: str) -> bool:
         own, other = (self._objects.age(fit_key(self._name, each)) for each in (version, than))
         return other is not None and (own is None or own > other)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from consumers.search.space import Card
 from fashiondna.web.parameters import Count, Where
 from fashiondna.web.shop import Shop, ShopNow
+from infra.attributes import BRAND, CATEGORY, COLOUR, folded
 from infra.errors import FashionDNAError, NotFoundError
 from infra.kafka.records import Output
 from infra.stores.objects import MissingObjectError
@@ -57,13 +58,16 @@ def read_article(shop: ShopNow, article_id: str) -> Embedding:
 
 @router.get("/attributes")
 def attribute_values(shop: ShopNow, k: Count = 100) -> dict[str, dict[str, int]]:
-    """Each attribute's `k` commonest values, with how many articles have each. Widely used attributes come first."""
+    """Each attribute's `k` commonest values, with how many articles have each."""
     is_large = shop.mirror.find("", (), 0)[0] > MANY_ARTICLES
     stamp = time.monotonic() // VALUES_SECONDS if is_large else time.monotonic()
     counts = shop.kept("values", shop.mirror.values, stamp)
+    foremost = set(map(folded, (*CATEGORY, *COLOUR, *BRAND)))
     return {
         name: dict(sorted(counts[name].items(), key=lambda item: -item[1])[:k])
-        for name in sorted(counts, key=lambda name: -sum(counts[name].values()))
+        for name in sorted(
+            counts, key=lambda name: (folded(name) not in foremost, -sum(counts[name].values()))
+        )
     }
 
 

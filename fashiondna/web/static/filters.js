@@ -9,7 +9,7 @@ export async function filters(where, onChange) {
   const useful = attributes.filter(([name, counts]) => Object.keys(counts).length > 1 && !name.includes("="));
   const selects = useful.map(([name, counts], place) => {
     const values = Object.keys(counts).sort((a, b) => a.localeCompare(b));
-    return select([["", name], ...values], "", {
+    return select([["", name.replaceAll("_", " ")], ...values], "", {
       id: `filter-${place}`,
       "aria-label": `Filter by ${name}`,
       onchange: ({ target }) => target.value && onChange([...new Set([...where, `${name}=${target.value}`])]),

@@ -23,7 +23,7 @@ function facts({ attributes, style_id, source, eans, url }) {
     eans.length && ["EAN", eans.join(", ")],
     url && ["link", /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer" }, url) : url],
   ];
-  return h("dl", { class: "facts" }, rows.filter(Boolean).map(([name, shown]) => [h("dt", name), h("dd", shown)]));
+  return h("dl", { class: "facts" }, rows.filter(Boolean).map(([name, shown]) => [h("dt", name.replaceAll("_", " ")), h("dd", shown)]));
 }
 
 function fingerprint({ embedding, model_version }) {
