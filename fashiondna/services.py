@@ -32,6 +32,7 @@ SERVICES = {
     "size": {"size": Part("consumers.size.agent:size_agent")},
     "season": {"season": Part("consumers.season.agent:season_agent")},
     "design": {"design": Part("consumers.design.nightly:Nightly")},
+    "recommend": {"recommend": Part("consumers.recommend.stage:CandidateIndexer", per_version=True)},
 }
 
 # Whatever is fitted on embeddings, by its name in `pipeline.promotion.fitted`, to module:function.

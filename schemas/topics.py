@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from schemas.campaigns import CampaignEvent
 from schemas.checks import Findings
 from schemas.decisions import Decision
 from schemas.design import Proposal
@@ -83,11 +84,13 @@ SEASON_SCORES = Topic("scores.season", SeasonScore, _TABLE, by_article=True)
 CHECKS = Topic("checks", Findings, _TABLE, by_article=True)
 DECISIONS = Topic("decisions", Decision, _TABLE)
 DESIGNS = Topic("designs", Proposal, _TABLE)
+# One partition, kept for good: its order decides which charges a budget still covers.
+CAMPAIGNS = Topic("campaigns", CampaignEvent, {"cleanup.policy": "delete", "retention.ms": "-1"})
 
 UNVERSIONED = (
     *(ONBOARDING, ACCEPTED, BACKLOG, ARTICLES, MODELS, MODEL_REQUESTS, DEAD_LETTERS),
     *(FEEDBACK, ACCEPTED_FEEDBACK, COUNTED_FEEDBACK, SEEN_FEEDBACK, FORGOTTEN),
-    *(SIZE_SCORES, SEASON_SCORES, CHECKS, DECISIONS, DESIGNS),
+    *(SIZE_SCORES, SEASON_SCORES, CHECKS, DECISIONS, DESIGNS, CAMPAIGNS),
 )
 
 

@@ -15,7 +15,7 @@ from infra.kafka.groups import Group
 from infra.kafka.loop import Stage
 from infra.kafka.records import Output, Record
 from infra.service import Context
-from infra.stores.lake import lake_reachable, open_table, position_name
+from infra.stores.lake import REPAIRS, lake_reachable, open_table, position_name
 from schemas.tables import Table
 
 COMMIT_ATTEMPTS = 10
@@ -49,8 +49,16 @@ class TableWriter(Stage):
             if added := [column for column in wanted if column.name not in present]:
                 self._table.alter.add_columns(added)
             self._positions = self._stored_positions(self._topic_id, notes)
+            self._identity, self._repairs = (
+                self._table.metadata().id,
+                self._table.transaction_version(REPAIRS),
+            )
         self._checked = time.monotonic()
         return self._positions
+
+    def note(self, partition: int) -> str:
+        """Tells `verify` which table the group's offsets speak of."""
+        return self._identity
 
     def gather_seconds(self) -> float:
         return self.shortest_gather
@@ -97,6 +105,13 @@ class TableWriter(Stage):
         if not self._table.is_deltatable(self._table.table_uri):
             raise UnavailableError(f"the {self._layout.name} table is gone, and is being filled again")
         self._table.update_incremental()
+        if (
+            self._table.metadata().id != self._identity
+            or self._table.transaction_version(REPAIRS) != self._repairs
+        ):
+            raise UnavailableError(
+                f"the {self._layout.name} table was replaced or repaired, and is being read again"
+            )
         if self._stored_positions(self._topic_id, self._positions) != self._positions:
             raise UnavailableError("another writer has moved the lake on")
         self._checked = time.monotonic()

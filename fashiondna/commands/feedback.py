@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from fashiondna.commands import verify
 from fashiondna.commands.catalog import PATIENCE, Patience
 from fashiondna.terminal import AsJson, connected, pairs, print_json, progress, say
 from infra.errors import FashionDNAError
@@ -93,11 +94,33 @@ def _read(file: "FeedbackFile") -> "tuple[Spool, list[BadRow], int]":
         say(f"{refused - BAD_ROWS_SHOWN:,} more rows are bad.")
     if bad and not spool.rows:
         raise FashionDNAError(f"no row gave an event; line {bad[0].row.line}: {bad[0].reason}")
-    if bad:
+    if bad and "event_id" not in file.positions:
         say(
             "Import the mended rows in a file of their own: a changed file is new, and all of it counts again."
         )
     return spool, bad, refused
 
 
-COMMANDS = [feedback]
+def forget(
+    customer_ids: Annotated[list[str], typer.Argument(metavar="CUSTOMER...")],
+    timeout: Patience = PATIENCE,
+    as_json: AsJson = False,
+) -> None:
+    """Remove customers from the stores and from later fits, and take no more events of theirs."""
+    from consumers.recommend import forgetting as recommender
+    from pipeline.feedback import forgetting
+
+    spellings = forgetting.spellings(customer_ids)
+    with connected() as kafka:
+        events = forgetting.forget(kafka, spellings, timeout)
+        recommender.forget(kafka.settings, spellings)
+    if as_json:
+        print_json({"forgotten": len(set(customer_ids)), "events": events})
+    else:
+        print(f"Forgot {len(set(customer_ids)):,} customers, and removed {events:,} events.")
+    say(
+        "The lake's history keeps their events for about an hour, and Kafka for up to 31 days after they came."
+    )
+
+
+COMMANDS = [feedback, forget, *verify.COMMANDS]

@@ -16,6 +16,7 @@ class Changes:
 
     records: list[Any] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
+    offsets: dict[str, int] = field(default_factory=dict)  # of each article's change
     letters: list[Output] = field(default_factory=list)
 
 
@@ -34,7 +35,7 @@ def last_changes(batch: Iterable[Record], group: Group) -> Changes:
         ):
             changes.letters.append(refuse(record, group.service, f"wrong key or version on {record.topic}"))
         else:
-            latest[record.key] = parsed
+            latest[record.key], changes.offsets[record.key] = parsed, record.offset
     changes.records = [parsed for parsed in latest.values() if parsed]
     changes.withdrawn = [article_id for article_id, parsed in latest.items() if not parsed]
     return changes

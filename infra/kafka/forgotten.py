@@ -36,6 +36,9 @@ class Forgotten:
         self._hashes.update(record.key for record in records)
         self.position = ends[0]
 
+    def among(self, customer_ids: Iterable[str | None]) -> list[str]:
+        return [each for each in customer_ids if each and each in self]
+
     def __bool__(self) -> bool:
         return bool(self._hashes)
 

@@ -37,6 +37,8 @@ PROMOTER = Group("promoter", topics.MODEL_REQUESTS)
 FEEDBACK_ROUTER = Group("feedback-router", topics.FEEDBACK)
 FEEDBACK_COUNTER = Group("feedback-counter", topics.ACCEPTED_FEEDBACK)
 FEEDBACK_LAKE = Group("feedback-lake", topics.COUNTED_FEEDBACK)
+SIZE = Group("size", topics.COUNTED_FEEDBACK)
+SEASON = Group("season", topics.COUNTED_FEEDBACK)
 SIZE_LAKE = Group("size-lake", topics.SIZE_SCORES)
 SEASON_LAKE = Group("season-lake", topics.SEASON_SCORES)
 
@@ -53,15 +55,29 @@ def lake(version: str) -> Group:
     return Group("lake", topics.embeddings(version), version)
 
 
+def checks(version: str) -> Group:
+    return Group("checks", topics.embeddings(version), version)
+
+
+def recommend(version: str) -> Group:
+    return Group("recommend", topics.embeddings(version), version)
+
+
 def all_groups(versions: list[str]) -> list[Group]:
     return [
-        *(ROUTER, INTAKE, PROMOTER, FEEDBACK_ROUTER, FEEDBACK_COUNTER, FEEDBACK_LAKE, SIZE_LAKE, SEASON_LAKE),
-        *(group(version) for version in versions for group in (worker, indexer, lake)),
+        *(ROUTER, INTAKE, PROMOTER, FEEDBACK_ROUTER, FEEDBACK_COUNTER, FEEDBACK_LAKE),
+        *(SIZE, SEASON, SIZE_LAKE, SEASON_LAKE),
+        *(group(version) for version in versions for group in (worker, indexer, lake, checks, recommend)),
     ]
 
 
 def _committed(kafka: Kafka, group: Group, partitions: Iterable[int]) -> list[TopicPartition]:
     return kafka.committed(kafka.name(group.name), group.source, partitions)
+
+
+def progress(kafka: Kafka, group: Group) -> list[TopicPartition]:
+    """Each partition's committed offset, which is negative before the group has started, and its note."""
+    return _committed(kafka, group, kafka.end_offsets(group.source))
 
 
 def _unfinished(kafka: Kafka, group: Group, committed: list[TopicPartition], ends: Mapping[int, int]) -> int:

@@ -12,14 +12,21 @@ from infra.errors import depending_on
 from infra.settings import Settings
 from schemas.tables import Table
 
+# A Delta application whose version rises with each repair, after which what a writer remembers is stale.
+REPAIRS = "fashiondna:repairs"
+
 
 def lake_reachable(settings: Settings) -> AbstractContextManager[None]:
     return depending_on(f"the lake at {settings.lake_location}", DeltaError, OSError)
 
 
+def location_of(settings: Settings, table: Table) -> str:
+    return f"{settings.lake_location}/{table.name}"
+
+
 def open_table(settings: Settings, table: Table) -> DeltaTable:
     """Creates the table where there is none."""
-    location = f"{settings.lake_location}/{table.name}"
+    location = location_of(settings, table)
     if not DeltaTable.is_deltatable(location):
         configuration = {
             # Updating one row rewrites its whole file, and the old one stays for the readers that have it open.

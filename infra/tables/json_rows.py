@@ -21,7 +21,7 @@ _key = lru_cache(maxsize=4096)(column_key)
 
 
 def read_json_table(path: Path, known: Collection[str], encoding: str | None) -> Table:
-    """Objects leave fields out, so a first pass over the file finds the columns."""
+    """Objects leave fields out, so a first pass over the file finds the columns. Only `known` ones are read."""
     names: dict[str, str] = {}
     last: Any = None
     empty = True
@@ -34,7 +34,8 @@ def read_json_table(path: Path, known: Collection[str], encoding: str | None) ->
                     names.setdefault(_key(name), name)
     if not names:
         raise FashionDNAError(f"{path} is empty" if empty else f"{path} has no line that is a JSON object")
-    return Table(list(names.values()), _rows(path, encoding, {key: at for at, key in enumerate(names)}))
+    positions = {key: at for at, key in enumerate(names) if key in known}
+    return Table(list(names.values()), _rows(path, encoding, positions, len(names)))
 
 
 def _object(text: str) -> dict[str, Any] | str:
@@ -48,14 +49,21 @@ def _object(text: str) -> dict[str, Any] | str:
     return fields if isinstance(fields, dict) else "the line is not a JSON object"
 
 
-def _rows(path: Path, encoding: str | None, positions: dict[str, int]) -> Iterator[Row]:
+def _rows(path: Path, encoding: str | None, positions: dict[str, int], width: int) -> Iterator[Row]:
     for line, text in json_texts(path, encoding):
         fields = _object(text)
         if isinstance(fields, str):
             yield Row(line, [text.encode(errors="replace").decode()], fields)
             continue
-        cells: list[Cell] = [""] * len(positions)
+        cells: list[Cell] = [""] * width
+        problem = None
         for name, value in fields.items():
-            if (at := positions.get(_key(name))) is not None:
-                cells[at] = value if type(value) is str else cell_of(value)
-        yield Row(line, cells)
+            if (at := positions.get(_key(name))) is None:
+                continue
+            if type(value) is str:
+                cells[at] = value
+            elif isinstance(value, dict | list):
+                problem = f"{name}: is a list or an object, not one value"
+            else:
+                cells[at] = cell_of(value)
+        yield Row(line, cells, problem)

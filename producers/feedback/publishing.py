@@ -68,7 +68,7 @@ class Import:
         forgotten.refresh()
         if not forgotten:
             return events
-        unwanted = [each for each in events["customer_id"].unique() if each in forgotten]
+        unwanted = forgotten.among(events["customer_id"].unique())
         kept = events.filter(~pl.col("customer_id").is_in(unwanted).fill_null(False)) if unwanted else events
         self.forgotten += len(events) - len(kept)
         return kept

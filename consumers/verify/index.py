@@ -1,0 +1,87 @@
+"""A version's Milvus collection, as a copy."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from consumers.verify.copies import CurrentRows, DamagedError
+from infra.embedded.state import running_state
+from infra.errors import UnavailableError
+from infra.kafka import groups
+from infra.kafka.cluster import Kafka
+from infra.stores.index import TEXT_FIELDS, Index, _row
+from infra.stores.milvus import literal
+
+FIELDS = ["article_id", "embedding", *TEXT_FIELDS, "attributes", "details"]
+# A search waits behind each request on Milvus Lite, but each page of ids costs it a scan.
+ROWS_AT_ONCE, IDS_AT_ONCE = 400, 16_000
+RESTART_SECONDS = 60
+
+
+def _comparable(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: row[name] for name in FIELDS} | {"embedding": np.array(row["embedding"], np.float32)}
+
+
+class IndexCopy(Index, CurrentRows):
+    def __init__(self, kafka: Kafka, version: str) -> None:
+        super().__init__(kafka.settings, version)
+        self.kafka, self.group, self.title = kafka, groups.indexer(version), f"index of {version}"
+
+    def identity(self) -> str | None:
+        if not self._call("has_collection"):
+            return None
+        if (folder := self._embedded_folder()) and not (folder / "schema.json").exists():
+            # Lite goes on answering from memory, until it is restarted.
+            raise DamagedError(f"its files in {folder} are gone")
+        try:
+            return self.open()
+        except UnavailableError as error:
+            self._call("has_collection")  # raises in an outage
+            raise DamagedError(str(error)) from None
+
+    def rows_of(self, records: Sequence[Any]) -> list[dict[str, Any]]:
+        return [_comparable(_row(record)) for record in records]
+
+    def pages(self) -> Iterator[list[dict[str, Any]]]:
+        # pymilvus's own iterator puts the last id into its next filter unescaped.
+        condition = ""
+        while found := self._call("query", condition, ["article_id"], limit=IDS_AT_ONCE, iterator="True"):
+            ids = sorted({row["article_id"] for row in found})
+            for start in range(0, len(ids), ROWS_AT_ONCE):
+                yield list(map(_comparable, self.get(ids[start : start + ROWS_AT_ONCE], FIELDS)))
+            condition = f"article_id > {literal(ids[-1])}"
+
+    def put(self, records: Sequence[Any], removed: Sequence[str]) -> None:
+        self.open()
+        for start in range(0, max(len(records), len(removed)), ROWS_AT_ONCE):
+            self.write(records[start : start + ROWS_AT_ONCE], removed[start : start + ROWS_AT_ONCE])
+
+    def discard_damage(self) -> None:
+        """The indexer fills a new collection from the log."""
+        folder, state = self._embedded_folder(), running_state(self.settings)
+        server = state.children["milvus"].process.find() if folder and state else None
+        if not folder or not server:
+            self.drop()
+            return
+        server.suspend()  # or it could write there again
+        shutil.rmtree(folder, ignore_errors=True)
+        server.kill()  # and the supervisor starts another
+        deadline = time.monotonic() + RESTART_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(0.5)
+            with suppress(UnavailableError):
+                self._call("has_collection")
+                return
+
+    def _embedded_folder(self) -> Path | None:
+        state = running_state(self.settings)
+        if self.settings.milvus or self.settings.milvus_database != "default":
+            return None
+        if not state or "milvus" not in state.children:
+            return None
+        return self.settings.folder("milvus") / "data" / "collections" / self.name
