@@ -1,18 +1,23 @@
 """What a scorer implements. The same two pure functions serve the stream and the `show` commands."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from infra.stores.objects import digest
 from schemas.topics import Topic
 
+CHUNK = 2000
+
 Fit = TypeVar("Fit")
+T = TypeVar("T")
 
 
 class Event(NamedTuple):
@@ -54,7 +59,14 @@ class Scorer(ABC, Generic[Fit]):
 
     @abstractmethod
     def score(self, fit: Fit, version: str, subjects: Sequence[Subject]) -> Sequence[BaseModel]:
-        """A record of `topic` for each of up to a few thousand articles. `version` is the fit's.
+        """A record of `topic` for each of up to a few thousand articles. `version` is the fit's."""
 
-        Round the numbers: a record is published again only when it differs.
-        """
+
+def fit_stamp(version: str, fit: bytes) -> str:
+    """Kept with a scorer's offsets once it has scored the whole partition with this fit."""
+    return f"{version}:{digest(fit)}"
+
+
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    items = iter(items)
+    return iter(lambda: list(islice(items, CHUNK)), [])

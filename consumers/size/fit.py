@@ -1,0 +1,47 @@
+"""Reads the lake for the size model."""
+
+import polars as pl
+import pyarrow as pa
+
+from consumers.size.counts import KINDS, REMARKS, outcomes
+from consumers.size.learning import Photographed, learn
+from infra.attributes import category_of
+from infra.errors import FashionDNAError
+from infra.settings import Settings
+from infra.stores.catalogue import read_articles, vectors_of
+from infra.stores.lake import read_table
+from schemas import tables
+
+
+def refit(settings: Settings, version: str) -> bytes:
+    units = _units(read_table(settings, tables.FEEDBACK, ["article_id", "kind", "fit", "quantity"]))
+    if not any(units[remark].sum() for remark in REMARKS):
+        raise FashionDNAError(
+            "no feedback says how an article fits; import returns or ratings with a `fit` column first"
+        )
+    articles = read_articles(settings, version, ["style_id", "attributes", "embedding"])
+    articles = articles.filter(
+        pl.Series(articles["article_id"]).is_in(units["article_id"].implode()).to_arrow()
+    )
+    article_ids = articles["article_id"].to_pylist()
+    photographed = Photographed(
+        article_ids,
+        [style or own for style, own in zip(articles["style_id"].to_pylist(), article_ids, strict=True)],
+        [category_of(each.as_py()) for each in articles["attributes"]],
+        vectors_of(articles),
+    )
+    units = units.sort(~pl.col("article_id").is_in(article_ids), "article_id")
+    return learn(outcomes(units.drop("article_id").to_numpy()), photographed).to_bytes()
+
+
+def _units(feedback: pa.Table) -> pl.DataFrame:
+    """For each article with a buyer, the sums of its timeline's columns."""
+    quantity, kind = pl.col("quantity"), pl.col("kind")
+    sums = {name: kind == name for name in KINDS} | {name: pl.col("fit") == name for name in REMARKS}
+    return (
+        pl.LazyFrame(feedback)
+        .filter(kind.is_in(KINDS), quantity > 0)
+        .group_by("article_id")
+        .agg((quantity * counted).sum().alias(name) for name, counted in sums.items())
+        .collect()
+    )

@@ -1,0 +1,93 @@
+"""A fitted size model: the base rates, SizeNet where photos tell something, and the priors."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from consumers.size.beliefs import Belief
+from consumers.size.counts import Floats
+from consumers.size.prior import Prior
+from consumers.size.student import Student, Vectors
+from infra.errors import FashionDNAError
+
+FORMAT = 1
+# In standard deviations. A photo unlike any that was learned from must not make the prior certain.
+STRONGEST_HINT = 3
+
+
+def fingerprints(texts: Sequence[str]) -> NDArray[np.uint64]:
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+class Summary(BaseModel):
+    articles: int
+    articles_with_photos: int
+    buyers: int
+    usual: tuple[float, float]  # the shop's shares of too small and too large
+    categories: dict[str, tuple[float, float]]
+    # In nats: how much likelier the feedback is with hints from students that never saw it.
+    photo_evidence: float | None = None
+
+
+@dataclass(frozen=True)
+class SizeNet:
+    student: Student
+    taught: NDArray[np.uint64]  # the sorted fingerprints of the articles that it learned from
+    folds: NDArray[np.int8]  # of each of those
+    prior: Prior
+
+    def hints(self, article_ids: Sequence[str], vectors: Vectors) -> Floats:
+        """No article's own returns are in its hint, or the update would count them twice."""
+        prints = fingerprints(article_ids)
+        place = np.searchsorted(self.taught, prints).clip(max=len(self.taught) - 1)
+        fold = np.where(self.taught[place] == prints, self.folds[place], -1).astype(np.intp)
+        return self.student.predict(vectors, fold).clip(-STRONGEST_HINT, STRONGEST_HINT)
+
+
+@dataclass(frozen=True)
+class SizeModel:
+    summary: Summary
+    plain: Prior
+    net: SizeNet | None
+
+    def usual(self, categories: Sequence[str | None]) -> Floats:
+        known = self.summary.categories
+        return np.array([known.get(category or "", self.summary.usual) for category in categories])
+
+    def without_photos(self, usual: Floats) -> Belief:
+        return self.plain.belief(usual, np.zeros_like(usual))
+
+    def to_bytes(self) -> bytes:
+        summary = np.frombuffer(self.summary.model_dump_json().encode(), np.uint8)
+        arrays = {"format": np.array([FORMAT]), "summary": summary, "plain": self.plain.cuts}
+        if net := self.net:
+            arrays |= net.student._asdict() | {
+                "taught": net.taught,
+                "folds": net.folds,
+                "cuts": net.prior.cuts,
+            }
+        return save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+    @classmethod
+    def of(cls, saved: bytes) -> Self:
+        try:
+            arrays = load(saved)
+        except SafetensorError:
+            arrays = {}
+        if "format" not in arrays or arrays["format"][0] != FORMAT:
+            raise FashionDNAError(
+                "the size model is damaged or from another release; run `fashiondna size fit`"
+            )
+        net = None
+        if "cuts" in arrays:
+            student = Student(*(arrays[name] for name in Student._fields))
+            net = SizeNet(student, arrays["taught"], arrays["folds"], Prior(arrays["cuts"]))
+        return cls(Summary.model_validate_json(arrays["summary"].tobytes()), Prior(arrays["plain"]), net)

@@ -1,0 +1,46 @@
+"""The raised flags, as the scorer has left them in the lake."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from infra.settings import Settings
+from infra.spreadsheet import to_csv
+from infra.stores.lake import of_version, read_table
+from schemas import tables
+
+EXPORTED = (
+    *("article_id", "title", "category", "flag", "certainty", "too_small", "too_large", "buyers"),
+    *("said_too_small", "said_too_large", "flagged_on", "returns_until_flag", "reason"),
+)
+
+Row = dict[str, Any]
+
+
+def raised_flags(settings: Settings) -> list[Row]:
+    """Those that cost the most returns come first."""
+    flags: list[Row] = read_table(settings, tables.SIZE_SCORES, predicate="flag IS NOT NULL").to_pylist()
+    return sorted(flags, key=lambda row: (-row[f"said_{row['flag']}"], -row["certainty"], row["article_id"]))
+
+
+def flags_csv(settings: Settings, version: str, flags: Sequence[Row]) -> bytes:
+    articles = read_table(settings, tables.EMBEDDINGS, ["article_id", "title"], of_version(version))
+    titles = dict(zip(*articles.to_pydict().values(), strict=True))
+    titled = (row | {"title": titles.get(row["article_id"])} for row in flags)
+    return to_csv(EXPORTED, ([row[name] for name in EXPORTED] for row in titled))
+
+
+def returns_until_flag(flags: Sequence[Row]) -> dict[str, float] | None:
+    """The means over the flags that photos had a part in. Where the category's prior has not raised a flag
+    yet, all the returns so far are counted for it."""
+    pairs = [
+        (
+            row["returns_until_flag"],
+            row["said_too_small"] + row["said_too_large"] if unaided is None else unaided,
+        )
+        for row in flags
+        for unaided in [row["returns_until_flag_without_photos"]]
+        if row["prior"] == "photos" and row["buyers"]
+    ]
+    means = [round(fmean(column), 1) for column in zip(*pairs, strict=True)]
+    return {"with_photos": means[0], "without_photos": means[1]} if pairs else None

@@ -1,0 +1,103 @@
+"""Size advice."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fashiondna.terminal import AsJson, connected, plain, print_json, print_table, say
+
+app = typer.Typer(help="Size advice from photos and returns.", no_args_is_help=True)
+
+REASONS_SHOWN = 10
+
+
+@app.command()
+def fit(as_json: AsJson = False) -> None:
+    """Learn base rates and SizeNet from the feedback so far, and rescore the catalogue."""
+    from consumers.size.fit import refit
+    from consumers.size.model import SizeModel
+    from consumers.size.report import raised_flags, returns_until_flag
+    from consumers.size.scorer import SizeScorer
+    from fashiondna.scoring import fit_and_rescore
+
+    with connected() as kafka:
+        model = SizeModel.of(fit_and_rescore(kafka, SizeScorer(), refit))
+    summary, flags = model.summary, raised_flags(kafka.settings)
+    needed = returns_until_flag(flags)
+    if as_json:
+        outcome = {"uses_photos": model.net is not None, "flags": len(flags), "returns_until_flag": needed}
+        print_json(summary.model_dump() | outcome)
+        return
+    print(f"Fitted on {summary.buyers:,} buyers of {summary.articles:,} articles.")
+    print("Usually {:.1%} say too small and {:.1%} too large.".format(*summary.usual))
+    if model.net:
+        print(f"SizeNet learned from the photos of {summary.articles_with_photos:,} articles.")
+    elif summary.photo_evidence is None:
+        print("Too few articles have both photos and buyers, so estimates start from the base rates.")
+    else:
+        print("Photos do not predict this shop's size returns, so estimates start from the base rates.")
+    print(f"{len(flags):,} flags are raised; `fashiondna size export` lists them.")
+    if needed:
+        print(
+            "Returns until a flag: {with_photos:g} with SizeNet's prior, {without_photos:g} without.".format(
+                **needed
+            )
+        )
+
+
+def show_sizes(scores: Sequence[dict[str, Any]]) -> None:
+    known = [score for score in scores if score["reason"]]
+    shares = ("too_small", "too_large")
+    print_table(
+        ["article", "too small", "too large", "buyers", "prior", "flag"],
+        (
+            [
+                each["article_id"],
+                *(f"{each[side]:.1%}" for side in shares),
+                each["buyers"],
+                each["prior"],
+                each["flag"],
+            ]
+            for each in known
+        ),
+    )
+    for score in known if len(known) <= REASONS_SHOWN else ():
+        print(plain(f"{score['article_id']}: {score['reason']}"))
+
+
+@app.command()
+def show(article_ids: Annotated[list[str], typer.Argument(metavar="ID...")], as_json: AsJson = False) -> None:
+    """Show the expected shares of "too small" and "too large", the flag, and why."""
+    from consumers.size.scorer import SizeScorer
+    from fashiondna.scoring import current_scores
+
+    with connected() as kafka:
+        scores = current_scores(kafka, SizeScorer(), article_ids)
+    (print_json if as_json else show_sizes)(scores)
+
+
+@app.command()
+def export(
+    out: Annotated[Path | None, typer.Option(help="The file to write, in place of stdout.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the raised flags as CSV, those that cost the most returns first."""
+    from consumers.size.report import flags_csv, raised_flags
+    from consumers.size.scorer import SizeScorer
+    from fashiondna.scoring import catch_up
+    from infra.kafka.switch import read_switch
+
+    with connected() as kafka:
+        catch_up(kafka, SizeScorer())
+        version = read_switch(kafka).live
+    flags = raised_flags(kafka.settings)
+    if out:
+        out.write_bytes(flags_csv(kafka.settings, version, flags))
+        say(f"Wrote {len(flags):,} flags to {out}.")
+    if as_json:
+        print_json(flags)
+    elif not out:
+        sys.stdout.buffer.write(flags_csv(kafka.settings, version, flags))

@@ -1,0 +1,85 @@
+"""Scores made from the lake's feedback and embeddings. They equal the stream's, and wait for no service."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+from infra.errors import NotFoundError
+from infra.kafka.cluster import Kafka
+from infra.kafka.reading import read_topic
+from infra.settings import Settings
+from infra.stores.catalogue import vectors_of
+from infra.stores.lake import of_version, read_table, sql_text
+from pipeline.promotion.fitted import Fitted
+from pipeline.scoring.scorer import Event, Scorer, Subject, chunks
+from schemas import tables, topics
+
+IDS_IN_A_PREDICATE = 100
+
+
+def saved_fit(settings: Settings, name: str, version: str) -> bytes:
+    if (saved := Fitted(settings, name).load(version)) is None:
+        raise NotFoundError(f"no {name} model is fitted; import feedback, then run `fashiondna {name} fit`")
+    return saved
+
+
+def score_now(
+    kafka: Kafka, scorer: Scorer[Any], version: str, article_ids: Sequence[str]
+) -> Iterator[tuple[str, BaseModel]]:
+    """Leaves out the articles that are withdrawn, or of which nothing is known."""
+    settings = kafka.settings
+    fit = scorer.load(saved_fit(settings, scorer.name, version))
+    embedded = _rows(settings, tables.EMBEDDINGS, ["embedding", "attributes"], article_ids, version)
+    rows = {article_id: row for row, article_id in enumerate(embedded["article_id"].to_pylist())}
+    vectors, attributes = vectors_of(embedded), embedded["attributes"].to_pylist()
+    states = _states(scorer, _rows(settings, tables.FEEDBACK, Event._fields, article_ids))
+    unseen = states.keys() - rows.keys()
+    subjects = [
+        *(
+            Subject(each, states.get(each), vectors[row], dict(attributes[row] or ()))
+            for each, row in rows.items()
+        ),
+        *(Subject(each, states[each], None, {}) for each in unseen - _withdrawn(kafka, unseen)),
+    ]
+    for chunk in chunks(subjects):
+        yield from zip((each.article_id for each in chunk), scorer.score(fit, version, chunk), strict=True)
+
+
+def _rows(
+    settings: Settings,
+    table: tables.Table,
+    columns: Sequence[str],
+    article_ids: Sequence[str],
+    version: str | None = None,
+) -> pa.Table:
+    few = len(article_ids) <= IDS_IN_A_PREDICATE
+    conditions = [
+        of_version(version),
+        f"article_id IN ({', '.join(map(sql_text, article_ids))})" if few else None,
+    ]
+    rows = read_table(
+        settings, table, ["article_id", *columns], " AND ".join(filter(None, conditions)) or None
+    )
+    return rows.filter(pc.is_in(rows["article_id"], pa.array(article_ids, pa.string())))
+
+
+def _states(scorer: Scorer[Any], feedback: pa.Table) -> dict[str, bytes]:
+    states = {}
+    for (article_id,), events in pl.DataFrame(feedback).group_by("article_id"):
+        state = None
+        for part in events.drop("article_id").iter_slices(50_000):
+            state = scorer.count(state, list(map(Event._make, part.rows())))
+        if state is not None:
+            states[str(article_id)] = state
+    return states
+
+
+def _withdrawn(kafka: Kafka, article_ids: set[str]) -> set[str]:
+    """The lake cannot tell these from the articles that were never onboarded."""
+    records = read_topic(kafka, topics.ARTICLES) if article_ids else ()
+    gone = {record.key: record.value is None for record in records if record.key in article_ids}
+    return {article_id for article_id in gone if gone[article_id]}

@@ -1,0 +1,104 @@
+"""The partitions that one process scores for one model version, and the fit that it scores them with."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import structlog
+
+from infra import monitoring
+from infra.errors import FashionDNAError, UnavailableError
+from infra.service import Context
+from pipeline.promotion.fitted import Fitted
+from pipeline.scoring.app import Fetch
+from pipeline.scoring.partition import LiveFit, Partition
+from pipeline.scoring.scorer import Scorer, fit_stamp
+
+log = structlog.get_logger()
+
+
+class Replica:
+    """`owned` gives the partitions that are this process's now, or None before it has joined its group."""
+
+    def __init__(
+        self, context: Context, scorer: Scorer[Any], version: str, owned: Callable[[], set[int] | None]
+    ) -> None:
+        self._kafka, self._health = context.kafka, context.health
+        self._scorer, self._version, self._owned = scorer, version, owned
+        self._fitted, self._live, self._seen = Fitted(context.settings, scorer.name), LiveFit(), ""
+        self._group = context.kafka.consumer(
+            scorer.name, {}
+        )  # names the group in transactions, and never joins
+        self._partitions: dict[int, Partition] = {}
+        self._lock, self._closed = threading.Lock(), threading.Event()
+
+    def process(self, fetches: Sequence[Fetch]) -> None:
+        """Returns when they are committed or no longer ours, through any outage. With none, it only keeps house."""
+        name = self._scorer.name
+        with self._lock:
+            while not self._closed.is_set():
+                try:
+                    with self._kafka.reachable():
+                        self._process(fetches)
+                    return
+                except UnavailableError as error:
+                    log.warning("waiting for a dependency", stage=name, cause=str(error))
+                    monitoring.OUTAGES.labels(name).inc()
+                    self._health.report(name, str(error))
+                    self._partitions.clear()
+                    self._closed.wait(2)  # long enough to hear of a rebalance, before fencing a new owner
+                except Exception:
+                    self._closed.set()  # a state may be ahead of its position, and must never be committed
+                    raise
+
+    def offsets(self) -> dict[int, int]:
+        """Of the next feedback record to count."""
+        return {number: partition.position.feedback for number, partition in list(self._partitions.items())}
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._lock:
+            self._partitions.clear()
+            self._group.close()
+
+    def _process(self, fetches: Sequence[Fetch]) -> None:
+        name, owned = self._scorer.name, self._owned()
+        if owned is None:
+            self._health.report(name, monitoring.STARTING)
+            return
+        self._refresh_fit()
+        self._partitions = {number: held for number, held in self._partitions.items() if number in owned}
+        for number in sorted(owned):
+            if number not in self._partitions:
+                self._partitions[number] = Partition(
+                    self._kafka, self._scorer, self._version, number, self._group
+                )
+                log.info("consuming", stage=name, partition=number, offset=self.offsets()[number])
+            for _ in self._partitions[number].follow(self._live):
+                if self._closed.is_set():
+                    return
+                self._health.report(name)
+            if own := [fetch for fetch in fetches if fetch.records[0].partition == number]:
+                self._measure([record.timestamp_ms for record in self._partitions[number].process(own)])
+        self._health.report(name)
+
+    def _refresh_fit(self) -> None:
+        saved = self._fitted.load(self._version)
+        stamp = fit_stamp(self._version, saved) if saved else ""
+        if stamp != self._seen:
+            self._seen, self._live = stamp, LiveFit()
+            try:
+                if saved:
+                    self._live = LiveFit(stamp, self._scorer.load(saved))
+            except FashionDNAError as error:  # the service must stay up, or nobody could fit again
+                log.error("the fit cannot be used, so nothing is scored", cause=str(error))
+
+    def _measure(self, timestamps_ms: Sequence[int]) -> None:
+        name, now = self._scorer.name, time.time()
+        if timestamps_ms:
+            monitoring.RECORDS.labels(name).inc(len(timestamps_ms))
+            monitoring.BATCH_SIZE.labels(name).observe(len(timestamps_ms))
+        latency = monitoring.LATENCY.labels(name)
+        for timestamp in timestamps_ms:
+            latency.observe(now - timestamp / 1000)
