@@ -5,13 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.limit import processor
-from benchmarks.operations import imports, responsiveness, writers
+from benchmarks.operations import imports, responsiveness, searching, writers
 
 MEASUREMENTS = {
     "commands": responsiveness.commands,
     "latency": responsiveness.latency,
     "limits": responsiveness.limits,
     "writers": writers.writers,
+    "search": searching.search,
     "hosts": imports.hosts,
     "bulk": imports.bulk,
 }

@@ -56,8 +56,9 @@ def _rows_meeting(conditions: Conditions, text: str = "") -> tuple[str, list[str
         selects.append(f"SELECT row FROM facts WHERE name = ? AND value IN ({', '.join('?' * len(values))})")
         parameters += [name, *values]
     if words := text.replace('"', " ").replace("\0", " ").split():
-        selects.append("SELECT rowid FROM words WHERE words MATCH ?")
-        parameters.append(" ".join(f'"{word}"*' for word in words))
+        by_words = "SELECT rowid AS row FROM words WHERE words MATCH ?"
+        selects.append(f"SELECT row FROM ({by_words} UNION SELECT row FROM articles WHERE article_id = ?)")
+        parameters += [" ".join(f'"{word}"*' for word in words), text.strip()]
     return " INTERSECT ".join(selects), parameters
 
 
