@@ -90,9 +90,9 @@ def _unfinished(kafka: Kafka, group: Group, committed: list[TopicPartition], end
 def lag(kafka: Kafka, group: Group) -> int:
     ends = kafka.end_offsets(group.source)
     committed = _committed(kafka, group, ends)
-    # Intake commits an event as it enters the backlog, and notes the backlog's size with the offset.
-    held = sum(int(place.metadata or 0) for place in committed) if group == INTAKE else 0
-    return _unfinished(kafka, group, committed, ends) + held
+    # Intake's backlog and the checker's sweeps lie behind their offsets, so their notes start with a count.
+    notes = [place.metadata or "0" for place in committed] if group.service in ("intake", "checks") else []
+    return _unfinished(kafka, group, committed, ends) + sum(int(note.split()[0]) for note in notes)
 
 
 def has_reached(kafka: Kafka, group: Group, ends: Mapping[int, int]) -> bool:

@@ -52,6 +52,10 @@ class Stage(ABC):
         """Stored with the partition's offset, and handed to its next owner."""
         return ""
 
+    def has_new_note(self) -> bool:
+        """Whether to commit even with no records and no outputs."""
+        return False
+
     def committed(self) -> None:  # noqa: B027
         """The last batch is safely committed."""
 
@@ -147,7 +151,7 @@ class _Membership:
         return self._gathered
 
     def _commit(self, batch: list[Record], outputs: list[Output]) -> None:
-        if not batch and not outputs:
+        if not batch and not outputs and not self._stage.has_new_note():
             return
         assert self._positions is not None
         self._positions.update({record.partition: record.offset + 1 for record in batch})
