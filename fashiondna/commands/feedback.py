@@ -1,5 +1,6 @@
 """Importing feedback, and forgetting a customer."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -54,7 +55,8 @@ def feedback(
     file = FeedbackFile(path, options)
     if dry_run:
         for part in _read(file)[0].parts():
-            print(part.write_ndjson(), end="")
+            for events in part.iter_slices():
+                sys.stdout.buffer.write(events.write_ndjson().encode())
         return
     with connected() as kafka:
         run = Import(kafka, timeout)

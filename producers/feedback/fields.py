@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from infra.errors import FashionDNAError
 from infra.tables import TableOptions, column_key
-from infra.tables.rows import Cell
+from infra.tables.rows import Cell, text_of
 from infra.tables.values import is_nothing, to_code, to_flag, to_moment, to_number
 from schemas.events import explain
 from schemas.feedback import FeedbackEvent
@@ -27,6 +27,9 @@ SYNONYMS = {
     "kind": {"viewed": "view", "sent": "send", "sold": "sale", "purchase": "sale", "returned": "return"},
     "fit": {"small": "too_small", "large": "too_large", "toobig": "too_large", "fit": "ok", "fits": "ok"},
 }
+
+# How databases and R write an absent value. A dash or n/a in a quantity may as well mean none sold.
+NULLS = ("", "null", "none", "na", "\\n")
 
 Parser = Callable[[Cell], Any]
 
@@ -96,8 +99,16 @@ def _optional_code(cell: Cell) -> str | None:
     return None if is_nothing(cell) else to_code(cell)
 
 
+def _customer(cell: Cell) -> str | None:
+    """pandas writes 123.0 in a column that has gaps, and guests leave gaps."""
+    code = _optional_code(cell)
+    return code[:-2] if code and code.endswith(".0") and code[:-2].isdecimal() else code
+
+
 def _count(cell: Cell, options: TableOptions) -> float | None:
     number = to_number(cell, options.decimal)
+    if number is None and text_of(cell).lower() not in NULLS:
+        raise ValueError("is not a number; leave the cell empty for 1")
     if number is not None and number < 0:
         raise ValueError("is negative; a return is a row of the kind `return`, with a positive quantity")
     return number
@@ -106,7 +117,8 @@ def _count(cell: Cell, options: TableOptions) -> float | None:
 def parser_of(name: str, options: TableOptions) -> Parser:
     """Reads a cell, and holds it to the event's own rule for the field. None is no value. Raises ValueError."""
     readers: dict[str, Parser] = {
-        **dict.fromkeys(("event_id", "customer_id"), _optional_code),
+        "event_id": _optional_code,
+        "customer_id": _customer,
         **dict.fromkeys(("article_id", "segment"), to_code),  # NA may be North America
         **{each: _choice(each) for each in ("kind", "fit", "aspect")},
         "occurred_at": partial(to_moment, order=options.date_order),

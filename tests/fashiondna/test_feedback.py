@@ -84,6 +84,18 @@ def test_the_topic_counts_a_redelivery_once_and_a_bad_event_stays_a_dead_letter(
     assert len(letters(system, "fb-topic")) == 1
 
 
+def test_the_api_takes_the_good_events_and_names_the_bad_ones(system, web):
+    event = {**VIEW, "article_id": "fb-api", "event_id": "1"}
+    bad = {**event, "quantity": -1}
+    assert web.post("feedback", json=event).json() == {"accepted": 1, "refused": []}
+    mixed = web.post("feedback", json=[event, bad, 7, {**event, "event_id": "2"}])
+    assert (mixed.status_code, [each["index"] for each in mixed.json()["refused"]]) == (202, [1, 2])
+    refused = web.post("feedback", json=bad)
+    assert (refused.status_code, refused.json()["detail"][:9]) == (422, "quantity:")
+    eventually(lambda: "2" in [row["event_id"] for row in in_lake(system, "fb-api")])
+    assert len(in_lake(system, "fb-api")) == 2
+
+
 def test_a_forgotten_customer_does_not_come_back_with_the_file_or_an_event(system, tmp_path):
     path, event = tmp_path / "views.csv", {**VIEW, "article_id": "fb-forget", "customer_id": "o'gone"}
     path.write_text("article_id,occurred_at,kind,customer_id\n" + "".join(

@@ -64,6 +64,11 @@ def test_typed_files_give_the_clean_events(tmp_path):
     assert [values(read(tmp_path / name)[0]) for name in ("f.parquet", "f.xlsx")] == [EXPECTED] * 2
 
 
+def test_a_customers_number_is_the_same_after_pandas_has_written_it(tmp_path):
+    events, _ = read(tmp_path / "f.csv", CLEAN.replace("c1", "1040.0"))
+    assert events["customer_id"].to_list() == ["1040", None]
+
+
 def test_each_bad_row_is_named_with_its_cause_and_the_rest_are_read(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "ROWS_AT_ONCE", 4)
     rows = {
@@ -75,6 +80,7 @@ def test_each_bad_row_is_named_with_its_cause_and_the_rest_are_read(tmp_path, mo
         "A,2026-01-01,sale,-1": "is negative",
         "A,2026-01-01,sale,1.5": "valid integer",
         "A,2026-01-01,sale,1e30": "quantity",
+        "A,2026-01-01,sale,-": "is not a number",
         "A,2026-01-01,stock": "needs its level",
         "A,2026-01-01,sale,1,c,ok,more": "7 cells",
         f"{'A' * 300},2026-01-01,sale": "at most 256",
