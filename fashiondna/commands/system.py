@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from infra.settings import Settings
 
 APPLICATION = "fashiondna"
+# On shared cores, embedding and answering come first, then the stores, then the rest.
+NICENESS = {"router": 0, "intake": 0, "worker": 0, "web": 0, "indexer": 6, "lake": 6, "promoter": 6}
 
 
 def start_in_background(settings: "Settings") -> None:
@@ -45,7 +47,9 @@ def up(
     def on_ready() -> None:
         say(f"FashionDNA is ready; logs are in {settings.folder('logs')}. Ctrl-C stops it.")
 
-    Supervisor(settings, APPLICATION, list(SERVICES)).run(stop_on_signals(), on_ready)
+    Supervisor(settings, APPLICATION, {name: NICENESS.get(name, 12) for name in SERVICES}).run(
+        stop_on_signals(), on_ready
+    )
 
 
 def down(as_json: AsJson = False) -> None:

@@ -31,6 +31,7 @@ class Child:
     log: Path
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: Path | None = None
+    niceness: int = 0
     restarts: int = 0
 
     def __post_init__(self) -> None:
@@ -39,7 +40,7 @@ class Child:
 
     def start(self) -> ChildState:
         with self.log.open("ab") as log:
-            # A session of its own: Ctrl-C reaches only the supervisor, which stops things in order.
+            # A group of its own: Ctrl-C reaches only the supervisor, which stops things in order.
             self._process = subprocess.Popen(
                 self.command,
                 stdin=subprocess.DEVNULL,
@@ -47,8 +48,11 @@ class Child:
                 stderr=log,
                 env={**os.environ, **self.env},
                 cwd=self.cwd,
-                start_new_session=True,
+                process_group=0,
             )
+        if self.niceness:
+            with suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PGRP, self._process.pid, os.nice(0) + self.niceness)
         self._started, self._restart_at = time.monotonic(), None
         return ChildState(process=ProcessId.of(self._process.pid), port=self.port, restarts=self.restarts)
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 
 import structlog
@@ -16,20 +16,22 @@ from infra.embedded.children import PYTHON, Child
 from infra.embedded.ports import LOOPBACK, claim_port, http_address
 from infra.embedded.state import ProcessId, RunState, clear_state, last_state, running_state
 from infra.errors import FashionDNAError
+from infra.logs import rotate_logs
 from infra.monitoring import STARTING
 from infra.settings import ENV_PREFIX, Settings
 
 KAFKA_PORT, CONTROLLER_PORT, MILVUS_PORT = 9092, 9093, 19530
 STARTUP_DEATHS = 2
+ROTATION_SECONDS = 10
 STARTUP_TROUBLE_SECONDS = 45
 
 log = structlog.get_logger()
 
 
 class Supervisor:
-    """`application` is the module whose `run NAME` command starts each of `services`."""
+    """`application` is the module whose `run NAME` command starts each of `services`, a name to its niceness."""
 
-    def __init__(self, settings: Settings, application: str, services: Sequence[str]) -> None:
+    def __init__(self, settings: Settings, application: str, services: Mapping[str, int]) -> None:
         self._settings, self._application, self._services = settings, application, services
         self._children: list[Child] = []
         self._troubled_since: dict[str, float] = {}
@@ -49,8 +51,12 @@ class Supervisor:
             self._held.callback(lambda: processes.stop_children(self._state.children))
             self._start_servers()
             self._start_services()
+            rotated = 0.0
             while not stop.wait(0.1):
                 self._restart_the_dead()
+                if time.monotonic() - rotated > ROTATION_SECONDS:
+                    rotated = time.monotonic()
+                    rotate_logs(settings.folder("logs"))
                 if not self._state.ready and self._all_healthy():
                     self._state.ready = True
                     self._state.save(settings)
@@ -85,7 +91,8 @@ class Supervisor:
         chosen |= {"HOME": settings.home, "METRICS_PORT": port}
         env = {f"{ENV_PREFIX}{setting}": str(value) for setting, value in chosen.items()}
         cwd = settings.folder(name) if name == "kafka" else None
-        child = Child(name, command, port, settings.folder("logs") / f"{name}.log", env, cwd)
+        log_file = settings.folder("logs") / f"{name}.log"
+        child = Child(name, command, port, log_file, env, cwd, self._services.get(name, 0))
         self._children.append(child)
         self._start(child)
 

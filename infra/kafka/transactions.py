@@ -1,6 +1,6 @@
 """Writing records, and the offsets that they came from, all or nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
@@ -8,6 +8,13 @@ from infra.background import in_daemon_thread
 from infra.errors import UnavailableError
 from infra.kafka.cluster import TIMEOUT, Kafka
 from infra.kafka.records import Output
+
+
+def _commit_offsets(consumer: Consumer, offsets: list[TopicPartition]) -> None:
+    """Cheaper for the broker than a transaction, and refused alike once the partitions have a new owner."""
+    for place in consumer.commit(offsets=offsets, asynchronous=False) if offsets else ():
+        if place.error:
+            raise KafkaException(place.error)
 
 
 class Transactions:
@@ -20,8 +27,11 @@ class Transactions:
         self._producer.init_transactions(TIMEOUT)
 
     def commit(
-        self, outputs: Iterable[Output], consumed: tuple[Consumer, list[TopicPartition]] | None = None
+        self, outputs: Sequence[Output], consumed: tuple[Consumer, list[TopicPartition]] | None = None
     ) -> None:
+        if consumed and not outputs:
+            _commit_offsets(*consumed)
+            return
         producer = self._producer
         producer.begin_transaction()
         try:

@@ -21,7 +21,7 @@ from pipeline.photos.decode import PhotoError
 # Raise it when the export changes, so that cached graphs are made again.
 EXPORT_REVISION = 2
 
-_FIRST_CALL = threading.Lock()
+FIRST_CALL = threading.Lock()
 
 
 class OpenVinoEngine:
@@ -64,7 +64,7 @@ class _Network:
         # one holding the table's guard and the other the GIL, so the first call is made alone.
         source = compiled.input()
         shape = [max(side.min_length, 1) for side in source.partial_shape]
-        with _FIRST_CALL:
+        with FIRST_CALL:
             self(np.zeros(shape, source.element_type.to_dtype()))
 
     def __call__(self, batch: Any) -> Floats:
