@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import numpy as np
 import polars as pl
+import pyarrow as pa
+
+from consumers.recommend.evaluation import ranks_of
+from schemas import tables
 
 
 @dataclass(frozen=True)
@@ -16,13 +19,20 @@ class Split:
     """Those with a past who buy after it."""
     next_articles: list[str]
 
-    def ranks(self, lists: Sequence[Sequence[str]]) -> np.ndarray:
-        """From 0, and infinite where the list misses."""
-        pairs = zip(lists, self.next_articles, strict=True)
-        return np.array([listed.index(truth) if truth in listed else np.inf for listed, truth in pairs])
-
     def recall(self, lists: Sequence[Sequence[str]]) -> float:
-        return float((self.ranks(lists) < 50).mean())
+        return float((ranks_of(lists, self.next_articles) < 50).mean())
+
+
+def as_feedback(events: pl.DataFrame) -> pa.Table:
+    """With every column of the feedback table."""
+    given = events.with_columns(quantity=1).to_arrow()
+    columns = [
+        given[each.name].cast(each.type)
+        if each.name in given.column_names
+        else pa.nulls(len(given), each.type)
+        for each in tables.FEEDBACK.schema
+    ]
+    return pa.table(columns, schema=tables.FEEDBACK.schema)
 
 
 def split_at(events: pl.DataFrame, cut: datetime, wanted: pl.Expr) -> Split:

@@ -4,24 +4,28 @@ Only the clusters table names a customer. A fit holds weights for articles and a
 read from the feedback table.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
-from deltalake import DeltaTable
+import pyarrow.compute as pc
+from deltalake import write_deltalake
 
 from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
 from schemas.recommend import CUSTOMER_CLUSTERS
 
 
-def erase_earlier_versions(table: DeltaTable) -> None:
-    table.vacuum(retention_hours=0, enforce_retention_duration=False, dry_run=False)
+def replace_clusters(settings: Settings, change: Callable[[pa.Table], pa.Table]) -> None:
+    """Also deletes the table's earlier files, so that no older version of it can be read."""
+    with lake_reachable(settings):
+        table = open_table(settings, CUSTOMER_CLUSTERS)
+        write_deltalake(
+            table, change(pa.table(table.scan()).cast(CUSTOMER_CLUSTERS.schema)), mode="overwrite"
+        )
+        table.vacuum(retention_hours=0, enforce_retention_duration=False, dry_run=False)
 
 
 def forget(settings: Settings, customer_ids: Sequence[str]) -> None:
-    # Not `delete`, whose predicate would keep the ids in the table's log.
-    gone = pa.table({"customer_id": pa.array(set(customer_ids), pa.string())})
-    with lake_reachable(settings):
-        table = open_table(settings, CUSTOMER_CLUSTERS)
-        table.merge(gone, "old.customer_id = gone.customer_id", "gone", "old").when_matched_delete().execute()
-        erase_earlier_versions(table)
+    # Neither a delete nor a merge: both would keep the ids in the table's log.
+    gone = pc.field("customer_id").isin(pa.array(customer_ids, pa.string()))
+    replace_clusters(settings, lambda rows: rows.filter(~gone))
