@@ -13,6 +13,7 @@ class SeasonScore(BaseModel):
 
     article_id: str
     model_version: str
+    category: str | None
     pattern: Pattern = Field(description="Without a season, `start` is 1 and `end` is 52.")
     start: int = Field(description="The first week of above-average demand around the peak.")
     peak: int

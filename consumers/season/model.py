@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 from safetensors import SafetensorError, numpy
 
+from consumers.season.curves import YEAR
 from consumers.season.evidence import Shop
 from consumers.season.likeness import Likeness
 from consumers.season.priors import Prior
@@ -24,6 +25,19 @@ class SeasonFit:
     life: Prior
     articles: int  # that it learned from
     with_photos: int
+
+    def summary(self) -> dict[str, Any]:
+        growth = self.shop.growth[-YEAR - 1 :]
+        growth = growth[growth > 0]
+        return {
+            "articles": self.articles,
+            "with_photos": self.with_photos,
+            "weeks": int(np.count_nonzero(self.shop.growth)),
+            "yearly_growth": round(float(growth[-1] / growth[0]) - 1, 2),
+            "looks_tell_season": bool(len(self.year.weights)),
+            "looks_tell_lifecycle": bool(len(self.life.weights)),
+            "lifecycle_weeks": len(self.life.profile),
+        }
 
     def to_bytes(self) -> bytes:
         """Safetensors, with all that is no array in one tensor of JSON."""

@@ -1,6 +1,8 @@
 """From the feedback table to what a fit needs of it."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -69,6 +71,6 @@ def sample_histories(feedback: pl.DataFrame, pictured: Sequence[str]) -> dict[st
     )
     events = pl.concat([weekly.select(COLUMNS), changes.select(COLUMNS)]).sort("article_id").collect()
     return {
-        str(article_id): History().add(Event(*row, None) for row in part.drop("article_id").iter_rows())
-        for (article_id,), part in events.group_by("article_id", maintain_order=True)
+        article_id: History().add(Event(when, kind, quantity, None) for _, when, kind, quantity in rows)
+        for article_id, rows in groupby(events.iter_rows(), itemgetter(0))
     }

@@ -12,6 +12,7 @@ from consumers.season.curves import YEAR, Floats, linearise, most_likely, settle
 from consumers.season.evidence import Lives
 from consumers.season.history import History
 from consumers.season.model import SeasonFit
+from infra.attributes import category_of
 from pipeline.scoring.scorer import Event, Scorer, Subject
 from schemas import topics
 from schemas.season import Basis, SeasonScore
@@ -50,6 +51,7 @@ def _scores(fit: SeasonFit, version: str, subjects: Sequence[Subject]) -> list[S
         SeasonScore(
             article_id=subject.article_id,
             model_version=version,
+            category=category_of(subject.attributes),
             lifecycle=lifecycle,
             basis=_BASES[basis],
             demand_kind=history.kind,

@@ -1,0 +1,117 @@
+"""Coming season starts, with the week to order by, from the scores in the lake."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from infra.settings import Settings
+from infra.spreadsheet import to_csv
+from infra.stores.lake import of_version, read_table
+from schemas import tables
+
+SCORE_COLUMNS = (
+    *("article_id", "category", "start", "start_margin", "peak", "end", "uncertainty", "basis"),
+    *("second_start", "second_peak", "second_end"),
+)
+
+
+@dataclass(frozen=True)
+class Start:
+    """Dates are the Mondays of the weeks."""
+
+    category: str | None
+    start_week: int
+    start_date: date
+    order_by_week: int
+    order_by_date: date
+    overdue: bool
+
+
+@dataclass(frozen=True)
+class ArticleStart(Start):
+    article_id: str
+    title: str | None
+    season: str  # main or second
+    start_margin: int | None
+    peak_week: int
+    end_week: int
+    uncertainty: float
+    basis: str
+
+
+@dataclass(frozen=True)
+class CategoryStart(Start):
+    articles: int
+
+
+@dataclass(frozen=True)
+class Outlook:
+    today: date
+    lead_weeks: int
+    weeks: int
+
+    @cached_property
+    def coming(self) -> dict[int, tuple[int, date, int, date, bool]]:
+        """For each week of the year that comes within `weeks`, the fields of a `Start` after its category."""
+        this_monday = self.today - timedelta(self.today.weekday())
+        found = {}
+        # A year with a week 53 is one week longer.
+        for ahead in reversed(range(self.weeks + (self.weeks == 52))):
+            start = this_monday + timedelta(weeks=ahead)
+            order = start - timedelta(weeks=self.lead_weeks)
+            week = start.isocalendar().week
+            found[week] = (week, start, order.isocalendar().week, order, order < this_monday)
+        return found
+
+    def starts(self, scores: Iterable[Mapping[str, Any]]) -> list[ArticleStart]:
+        """By category, then soonest first. An article with two seasons may have two."""
+        starts = [
+            ArticleStart(
+                score["category"],
+                *self.coming[score[f"{prefix}start"]],
+                article_id=score["article_id"],
+                title=None,
+                season=season,
+                start_margin=score.get(f"{prefix}start_margin"),
+                peak_week=score[f"{prefix}peak"],
+                end_week=score[f"{prefix}end"],
+                uncertainty=score["uncertainty"],
+                basis=score["basis"],
+            )
+            for score in scores
+            for season, prefix in (("main", ""), ("second", "second_"))
+            if score[f"{prefix}start"] in self.coming
+        ]
+        return sorted(starts, key=lambda each: (not each.category, each.category or "", each.start_date, each.article_id))
+
+
+def read_starts(settings: Settings, outlook: Outlook) -> list[ArticleStart]:
+    seasonal = "pattern IN ('one_peak', 'two_peaks')"
+    scores = read_table(settings, tables.SEASON_SCORES, SCORE_COLUMNS, seasonal)
+    return outlook.starts(score for batch in scores.to_batches(10_000) for score in batch.to_pylist())
+
+
+def totals(starts: Sequence[ArticleStart]) -> list[CategoryStart]:
+    """How many articles of each category start in each week."""
+    shared = attrgetter(*(field.name for field in fields(Start)))
+    return [CategoryStart(*(*start, sum(1 for _ in same))) for start, same in groupby(starts, shared)]
+
+
+def export(
+    settings: Settings, version: str, outlook: Outlook, by_category: bool
+) -> tuple[Sequence[Start], bytes]:
+    """The rows, and the same as CSV."""
+    starts = read_starts(settings, outlook)
+    rows: Sequence[Start]
+    if by_category:
+        rows = totals(starts)
+    else:
+        articles = read_table(settings, tables.EMBEDDINGS, ["article_id", "title"], of_version(version))
+        titles = dict(zip(*articles.to_pydict().values(), strict=True))
+        rows = [replace(each, title=titles.get(each.article_id)) for each in starts]
+    names = [field.name for field in fields(CategoryStart if by_category else ArticleStart)]
+    return rows, to_csv(names, map(attrgetter(*names), rows))
