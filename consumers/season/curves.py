@@ -17,7 +17,9 @@ YEAR = 52
 HARMONICS = 10
 # However much sells, one week strays from its curve by about √0.02, or 14%.
 WEEKLY_VARIANCE = 0.02
-NEWTON_STEPS = 4
+# A squared distance from the prior's mean, in its standard deviations.
+USUAL_SURPRISE = 12
+NEWTON_STEPS = 3
 LONGEST_STEP = 1.5
 TINY = 1e-12
 
@@ -46,7 +48,7 @@ def yearly_basis() -> Floats:
     """[52, K], scaled so that θ ~ N(0, I) spans smooth seasons from faint to strong."""
     harmonic = np.arange(1, HARMONICS + 1)
     angle = 2 * np.pi * np.arange(YEAR)[:, None] * harmonic / YEAR
-    basis: Floats = np.hstack([np.cos(angle), np.sin(angle)]) * np.tile(0.8 / harmonic**1.3, 2)
+    basis: Floats = np.hstack([np.cos(angle), np.sin(angle)]) * np.tile(0.9 / harmonic**1.9, 2)
     return basis
 
 
@@ -101,15 +103,22 @@ def most_likely(likelihood: Likelihood, mean: Floats, precision: Floats) -> Floa
     return np.linalg.solve(likelihood.precision + precision, pull[..., None])[..., 0].astype(np.float64)
 
 
-def settle(evidence: Evidence, profile: Floats, basis: Floats, mean: Floats, precision: Floats) -> Likelihood:
-    """The likelihood at the posterior's mode, for curves of the form profile × exp(basis @ θ)."""
-    bend = mean @ basis.T
+def settle(
+    evidence: Evidence, profile: Floats, basis: Floats, mean: Floats, precision: Floats
+) -> tuple[Likelihood, Floats]:
+    """The likelihood at the posterior's mode, for curves of the form profile × exp(basis @ θ).
+
+    With it comes each article's prior precision, loosened as Student's t would for one that is unlike the rest.
+    """
+    bend, loosened = mean @ basis.T, precision
     expected, _ = expectation(evidence, profile * np.exp(bend))
     # Newton's method overshoots from far away, so it starts near the data and takes short steps.
     seen, foreseen = (smooth(units, 2) + evidence.dispersion for units in (evidence.units, expected))
     bend = bend + np.log(seen / foreseen)
-    for _ in range(NEWTON_STEPS - 1):
-        wanted = most_likely(linearise(evidence, profile, basis, bend), mean, precision) @ basis.T
-        step = wanted - bend
+    for _ in range(NEWTON_STEPS):
+        wanted = most_likely(linearise(evidence, profile, basis, bend), mean, loosened)
+        surprise = ((wanted - mean) * times(precision, wanted - mean)).sum(1) / USUAL_SURPRISE
+        loosened = precision / surprise.clip(1)[:, None, None]
+        step = wanted @ basis.T - bend
         bend = bend + (step - step.mean(1, keepdims=True)).clip(-LONGEST_STEP, LONGEST_STEP)
-    return linearise(evidence, profile, basis, bend)
+    return linearise(evidence, profile, basis, bend), loosened

@@ -101,7 +101,7 @@ def _prior(
     def approximation(part: Evidence) -> Approximate:
         def approximate(mean: Floats, precision: Floats) -> Likelihood:
             if yearly:
-                return settle(part, profile, basis, mean, precision)
+                return settle(part, profile, basis, mean, precision)[0]
             return linearise(part, profile, basis, np.zeros_like(part.units))
 
         return approximate

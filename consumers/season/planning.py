@@ -8,8 +8,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
+from infra.errors import FashionDNAError
 from infra.settings import Settings
-from infra.spreadsheet import to_csv
 from infra.stores.lake import of_version, read_table
 from schemas import tables
 
@@ -54,6 +54,10 @@ class Outlook:
     lead_weeks: int
     weeks: int
 
+    def __post_init__(self) -> None:
+        if not 1900 <= self.today.year < 9000:
+            raise FashionDNAError(f"cannot plan from the year {self.today.year}")
+
     @cached_property
     def coming(self) -> dict[int, tuple[int, date, int, date, bool]]:
         """For each week of the year that comes within `weeks`, the fields of a `Start` after its category."""
@@ -86,7 +90,10 @@ class Outlook:
             for season, prefix in (("main", ""), ("second", "second_"))
             if score[f"{prefix}start"] in self.coming
         ]
-        return sorted(starts, key=lambda each: (not each.category, each.category or "", each.start_date, each.article_id))
+        return sorted(
+            starts,
+            key=lambda each: (not each.category, each.category or "", each.start_date, each.article_id),
+        )
 
 
 def read_starts(settings: Settings, outlook: Outlook) -> list[ArticleStart]:
@@ -101,10 +108,10 @@ def totals(starts: Sequence[ArticleStart]) -> list[CategoryStart]:
     return [CategoryStart(*(*start, sum(1 for _ in same))) for start, same in groupby(starts, shared)]
 
 
-def export(
+def sheet(
     settings: Settings, version: str, outlook: Outlook, by_category: bool
-) -> tuple[Sequence[Start], bytes]:
-    """The rows, and the same as CSV."""
+) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """Headings and rows, to be exported."""
     starts = read_starts(settings, outlook)
     rows: Sequence[Start]
     if by_category:
@@ -113,5 +120,5 @@ def export(
         articles = read_table(settings, tables.EMBEDDINGS, ["article_id", "title"], of_version(version))
         titles = dict(zip(*articles.to_pydict().values(), strict=True))
         rows = [replace(each, title=titles.get(each.article_id)) for each in starts]
-    names = [field.name for field in fields(CategoryStart if by_category else ArticleStart)]
-    return rows, to_csv(names, map(attrgetter(*names), rows))
+    headings = [field.name for field in fields(CategoryStart if by_category else ArticleStart)]
+    return headings, list(map(attrgetter(*headings), rows))

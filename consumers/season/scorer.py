@@ -85,9 +85,9 @@ def _posteriors(
     (season, precision), (ageing, life_precision) = year.of(embedded, compared), life.of(embedded, compared)
     if sold.any():
         lives = Lives([history for history in histories if history.kind], fit.shop)
-        own = settle(lives.by_week_of_year(), year.profile, year.basis, season[sold], precision[sold])
-        season[sold] = most_likely(own, season[sold], precision[sold])
-        precision[sold] += own.precision
+        by_week = lives.by_week_of_year()
+        own, loosened = settle(by_week, year.profile, year.basis, season[sold], precision[sold])
+        season[sold], precision[sold] = most_likely(own, season[sold], loosened), loosened + own.precision
         by_age = lives.by_age(len(life.profile))
         own = linearise(by_age, life.profile, life.basis, np.zeros_like(by_age.units))
         ageing[sold] = most_likely(own, ageing[sold], life_precision[sold])

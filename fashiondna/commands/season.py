@@ -10,7 +10,9 @@ import typer
 
 from fashiondna.terminal import AsJson, connected, print_json, print_table, say
 
-app = typer.Typer(help="Demand through the year and after a launch, from photos and sales.", no_args_is_help=True)
+app = typer.Typer(
+    help="Demand through the year and after a launch, from photos and sales.", no_args_is_help=True
+)
 
 BARS = "▁▂▃▄▅▆▇█"
 BASES = {"looks_and_demand": "looks and demand", "shop": "the shop's curve"}
@@ -29,16 +31,24 @@ def fit(as_json: AsJson = False) -> None:
     if as_json:
         print_json(summary)
         return
-    print("Fitted on {weeks} weeks of demand for {articles:,} articles, {with_photos:,} with photos.".format(**summary))
+    print(
+        "Fitted on {weeks} weeks of demand for {articles:,} articles, {with_photos:,} with photos.".format(
+            **summary
+        )
+    )
     if summary["weeks"] < 52:
         print("That is less than a year, so the other weeks of each curve are a guess.")
     if summary["yearly_growth"]:
-        print(f"Established articles changed by {summary['yearly_growth']:+.0%} in a year; curves leave that out.")
+        print(
+            f"Established articles changed by {summary['yearly_growth']:+.0%} in a year; curves leave that out."
+        )
     for name, key in (("seasons", "looks_tell_season"), ("lifecycles", "looks_tell_lifecycle")):
         if summary[key]:
             print(f"Photos and attributes predict this shop's {name}.")
         else:
-            print(f"Photos and attributes do not yet predict {name}, so new articles start from the shop's own.")
+            print(
+                f"Photos and attributes do not yet predict {name}, so new articles start from the shop's own."
+            )
 
 
 def _bars(curve: Sequence[float]) -> str:
@@ -91,7 +101,8 @@ def export(
     ] = 8,
     weeks: Annotated[int, typer.Option(min=1, max=52, help="How far to look ahead.")] = 52,
     today: Annotated[
-        datetime | None, typer.Option("--from", formats=["%Y-%m-%d"], help="The day to look from, if not today.")
+        datetime | None,
+        typer.Option("--from", formats=["%Y-%m-%d"], help="The day to look from, if not today."),
     ] = None,
     totals: Annotated[bool, typer.Option("--totals", help="A row for each category and week.")] = False,
     out: Annotated[Path | None, typer.Option(help="The file to write, in place of stdout.")] = None,
@@ -102,18 +113,18 @@ def export(
     from consumers.season.scorer import SeasonScorer
     from fashiondna.scoring import catch_up
     from infra.kafka.switch import read_switch
+    from infra.spreadsheet import to_csv
 
-    if today and not 1980 <= today.year < 9000:
-        raise typer.BadParameter(f"the year {today.year} is out of range", param_hint="--from")
+    outlook = planning.Outlook(today.date() if today else date.today(), lead_weeks, weeks)
     with connected() as kafka:
         catch_up(kafka, SeasonScorer())
         version = read_switch(kafka).live
-    outlook = planning.Outlook(today.date() if today else date.today(), lead_weeks, weeks)
-    rows, csv = planning.export(kafka.settings, version, outlook, totals)
+    headings, rows = planning.sheet(kafka.settings, version, outlook, totals)
     if out:
-        out.write_bytes(csv)
+        out.write_bytes(to_csv(headings, rows))
         say(f"Wrote {len(rows):,} season starts to {out}.")
     if as_json:
-        print_json([{name: str(v) if isinstance(v, date) else v for name, v in vars(row).items()} for row in rows])
+        plain = ([str(cell) if isinstance(cell, date) else cell for cell in row] for row in rows)
+        print_json([dict(zip(headings, row, strict=True)) for row in plain])
     elif not out:
-        sys.stdout.buffer.write(csv)
+        sys.stdout.buffer.write(to_csv(headings, rows))

@@ -4,7 +4,9 @@ from consumers.season.planning import SCORE_COLUMNS, Outlook, totals
 
 
 def score(article_id, category, start, **more):
-    return dict.fromkeys(SCORE_COLUMNS) | {"article_id": article_id, "category": category, "start": start} | more
+    return (
+        dict.fromkeys(SCORE_COLUMNS) | {"article_id": article_id, "category": category, "start": start} | more
+    )
 
 
 def test_the_week_to_order_by_counts_back_over_a_new_year_with_53_weeks():

@@ -45,7 +45,9 @@ def shop():
 
 @pytest.fixture(scope="module")
 def fitted(shop):
-    return fit(shop.feedback.filter(pl.col("article_id").is_in(shop.ids[:120])), embeddings_table(looks_of(shop)))
+    return fit(
+        shop.feedback.filter(pl.col("article_id").is_in(shop.ids[:120])), embeddings_table(looks_of(shop))
+    )
 
 
 def test_a_wrapped_a_double_and_an_all_year_season_are_told_apart_without_any_photo():
@@ -53,8 +55,8 @@ def test_a_wrapped_a_double_and_an_all_year_season_are_told_apart_without_any_ph
     assert [each.pattern for each in (summer, winter, wedding, basic)] == [
         *("one_peak", "one_peak", "two_peaks", "all_year")
     ]
-    assert weeks_apart(np.array([summer.start, summer.peak, summer.end]), np.array([20, 27, 34])).max() <= 1
-    assert weeks_apart(np.array([winter.start, winter.peak, winter.end]), np.array([46, 1, 8])).max() <= 1
+    assert weeks_apart(np.array([summer.start, summer.peak, summer.end]), np.array([18, 27, 36])).max() <= 1
+    assert weeks_apart(np.array([winter.start, winter.peak, winter.end]), np.array([44, 1, 10])).max() <= 1
     assert np.abs(np.sort([wedding.peak, wedding.second_peak]) - [18, 39]).max() <= 1
     assert (basic.start, basic.end, basic.second_peak) == (1, 52, None)
     for each in (summer, winter, wedding, basic):
@@ -114,7 +116,10 @@ def test_one_busy_week_of_the_whole_shop_stays_sharp():
 
 @pytest.mark.parametrize(("scale", "kind"), [(10**6, "sale"), (1, "rating"), (1, "view"), (1, "send")])
 def test_the_unit_and_the_kind_of_demand_do_not_matter(scale, kind):
-    plain, other = (scores(each, {}, KINDS) for each in (sales(four_articles()), sales(scale * four_articles(), kind=kind)))
+    plain, other = (
+        scores(each, {}, KINDS)
+        for each in (sales(four_articles()), sales(scale * four_articles(), kind=kind))
+    )
     assert error(curves(plain), curves(other)) < 0.03
     assert other[0].demand_kind == kind
 
@@ -150,6 +155,14 @@ def test_sales_overrule_a_photo_that_misleads(shop, fitted):
     looks = {"winter": (shop.vectors[shop.kinds.index("summer")], {})}
     (found,) = SeasonScorer().score(fitted, "v", subjects(sales(four_articles()), looks, ["winter"]))
     assert weeks_apart(np.array(found.peak), np.array(1)) <= 3
+
+
+def test_one_seasonal_article_among_hundreds_of_basics_keeps_its_season():
+    units = np.random.default_rng(0).poisson(6, (300, 104))
+    units[0] = four_articles(weekly=6)[2]
+    (found,) = scores(sales(units, map(str, range(300))), {}, ["0"])
+    assert found.pattern == "two_peaks"
+    assert error(TRUTH[2:3], curves([found])) < 0.3
 
 
 def test_a_score_does_not_depend_on_the_others_in_its_batch(shop, fitted):
