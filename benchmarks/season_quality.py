@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from benchmarks.season_scoring import Looks, scores
 from benchmarks.season_shop import last_year, rows, simulate
 from consumers.season.curves import Floats, shares, smooth
-from consumers.season.timing import seasons
+from consumers.season.timing import seasons, weeks_apart
 
 Row = tuple[str, str, str]  # what was measured, our figure, the baselines'
 
@@ -30,10 +30,6 @@ SHOPS: dict[str, dict[str, Any]] = {
 def error(truth: Floats, foreseen: Floats) -> float:
     """WAPE of curves that each sum to 1."""
     return float(np.abs(shares(truth) - shares(foreseen)).sum(1).mean())
-
-
-def weeks_apart(one: NDArray[np.int64], other: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.abs((one - other + 26) % 52 - 26)
 
 
 def visuelle_looks(data: Path, embeddings: Path) -> Looks:

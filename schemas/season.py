@@ -29,6 +29,9 @@ class SeasonScore(BaseModel):
     curve_low: list[float] = Field(description="With `curve_high`, an 80% interval for each share.")
     curve_high: list[float]
     lifecycle: list[float] = Field(description="Shares of demand by week since launch, for up to 52 weeks.")
+    launches_known: bool = Field(
+        description="False where the records hold too few launches, so that `lifecycle` counts from their start."
+    )
     basis: Basis = Field(description="`shop` is the shop's own curve, as nothing is known of the article.")
     demand_kind: str | None = Field(description="The kind of feedback that was counted as demand.")
     units: int = Field(description="How much of it there has been.")

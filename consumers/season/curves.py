@@ -5,7 +5,7 @@ seen are quasi-Poisson around level × exposure × curve. An article's level is 
 says only how its weeks compare with one another.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,18 +30,12 @@ class Evidence(NamedTuple):
     repeats: Floats  # how many real weeks each column stands for
     dispersion: Floats  # [articles, 1]: variance over mean
 
-    def take(self, rows: NDArray[np.bool_]) -> Self:
-        return self._make(part[rows] for part in self)
-
 
 class Likelihood(NamedTuple):
     """exp(θ·pull - θ·precision·θ / 2)"""
 
     precision: Floats  # [articles, K, K]
     pull: Floats  # [articles, K]
-
-    def take(self, rows: NDArray[np.bool_]) -> Self:
-        return self._make(part[rows] for part in self)
 
 
 def yearly_basis() -> Floats:

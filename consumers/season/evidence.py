@@ -35,7 +35,7 @@ class Shop:
     launches_known: bool  # or else every article's first week is taken for its launch
 
     def growth_in(self, weeks: Ints) -> Floats:
-        return self.growth[(weeks - self.first_week).clip(0, len(self.growth) - 1)]
+        return self.growth.take(weeks - self.first_week, mode="clip")
 
 
 class Weeks(NamedTuple):
@@ -154,4 +154,5 @@ def _between_years(units: Floats, exposure: Floats, columns: Ints, dispersion: F
     )
     slack = 10 * dispersion
     seen: Floats = LASTING * np.square(surprises).sum(1, keepdims=True) + slack * dispersion
-    return seen / (variances.sum(1, keepdims=True) + slack)
+    foreseen: Floats = variances.sum(1, keepdims=True) + slack
+    return seen / foreseen

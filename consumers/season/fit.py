@@ -109,5 +109,5 @@ def _prior(
     plain = plain_prior(profile, basis, len(evidence.units), approximation(evidence))
     if looks is None:
         return plain, np.zeros((0, basis.shape[1]))
-    pictured = np.arange(len(evidence.units)) < looks[0].shape[1]
-    return with_looks(plain, *looks, approximation(evidence.take(pictured)))
+    pictured = Evidence(*(part[: looks[0].shape[1]] for part in evidence))
+    return with_looks(plain, *looks, approximation(pictured))

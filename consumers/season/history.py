@@ -89,7 +89,8 @@ class History:
         day, (second, in_stock) = self.stock[:, 0], np.divmod(self.stock[:, 1], 2)
         moments = np.append(day + second / DAY_SECONDS, NEVER)
         so_far = np.append(0, np.cumsum(np.diff(moments) * (1 - in_stock)))
-        return np.diff(np.interp(edges, moments, so_far))
+        days: NDArray[np.float64] = np.diff(np.interp(edges, moments, so_far))
+        return days
 
 
 def _merged(rows: NDArray[np.int64], more: dict[int, int], combine: np.ufunc) -> NDArray[np.int64]:

@@ -36,6 +36,7 @@ class SeasonFit:
             "yearly_growth": round(float(growth[-1] / growth[0]) - 1, 2),
             "looks_tell_season": bool(len(self.year.weights)),
             "looks_tell_lifecycle": bool(len(self.life.weights)),
+            "launches_known": self.shop.launches_known,
             "lifecycle_weeks": len(self.life.profile),
         }
 

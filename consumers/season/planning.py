@@ -104,8 +104,11 @@ def read_starts(settings: Settings, outlook: Outlook) -> list[ArticleStart]:
 
 def totals(starts: Sequence[ArticleStart]) -> list[CategoryStart]:
     """How many articles of each category start in each week."""
-    shared = attrgetter(*(field.name for field in fields(Start)))
-    return [CategoryStart(*(*start, sum(1 for _ in same))) for start, same in groupby(starts, shared)]
+    names = [field.name for field in fields(Start)]
+    return [
+        CategoryStart(**dict(zip(names, start, strict=True)), articles=sum(1 for _ in same))
+        for start, same in groupby(starts, attrgetter(*names))
+    ]
 
 
 def sheet(

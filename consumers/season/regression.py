@@ -78,7 +78,7 @@ class Regression:
         shape = features.shape[1], len(self.penalty)
         # The features are close to orthogonal, so each one's own K × K block is a good preconditioner.
         blocks = np.square(features).T @ precision.reshape(len(features), shape[1] ** 2)
-        inverses = np.linalg.inv(blocks.reshape(-1, shape[1], shape[1]) + self.penalty)
+        inverses = np.linalg.inv(blocks.reshape(-1, shape[1], shape[1]) + self.penalty).astype(np.float64)
 
         def curvature(flat: Floats) -> Floats:
             weights = flat.reshape(shape)

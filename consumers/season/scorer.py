@@ -53,6 +53,7 @@ def _scores(fit: SeasonFit, version: str, subjects: Sequence[Subject]) -> list[S
             model_version=version,
             category=category_of(subject.attributes),
             lifecycle=lifecycle,
+            launches_known=fit.shop.launches_known,
             basis=_BASES[basis],
             demand_kind=history.kind,
             units=int(history.demand[:, 1].sum()),
@@ -120,7 +121,7 @@ def _rounded(curves: Floats) -> Floats:
 
 def _described(curves: Floats, draws: Floats) -> list[dict[str, Any]]:
     count, main, second = timing.seasons(curves)
-    margins = timing.margins(draws, main, second.holds() * (count == 2)[:, None])
+    margins = timing.margins(draws, main, np.where(count == 2, second.peak, main.peak))
     uncertainty = np.abs(draws - curves[:, None]).sum(2).mean(1) / 2
     width = np.exp(1.28 * np.log(draws).std(1))
     flat = np.where(uncertainty > UNCLEAR, "unclear", "all_year")

@@ -50,11 +50,17 @@ def seasons(curves: Floats) -> tuple[Ints, Season, Season]:
     return (above.clip(0).sum(1) >= FLAT) * (1 + has_second), main, second
 
 
-def margins(draws: Floats, main: Season, ignored: Floats) -> Ints:
-    """[articles, 3]: how far four in five of the [articles, draws, 52] lie from `main`'s weeks.
+def weeks_apart(one: Ints, other: Ints) -> Ints:
+    apart: Ints = np.abs((one - other + YEAR // 2) % YEAR - YEAR // 2)
+    return apart
 
-    A peak in the `ignored` weeks, those of the second season, casts no doubt on when the first one is.
+
+def margins(draws: Floats, main: Season, rival: Ints) -> Ints:
+    """[articles, 3]: how far four in five of the [articles, draws, 52] lie from `main`'s weeks, and at least 1.
+
+    A draw that peaks nearer to the `rival` week, a second season's peak, casts no doubt on when the first is.
     """
-    drawn = around(excess(draws), (draws * (1 - ignored[:, None])).argmax(-1))
-    apart = np.abs((np.stack(drawn, -1) - np.stack(main, -1)[:, None] + YEAR // 2) % YEAR - YEAR // 2)
-    return np.sort(apart, 1)[:, int(0.8 * draws.shape[1])]
+    own, other = (weeks_apart(np.arange(YEAR), peak[:, None, None]) for peak in (main.peak, rival))
+    drawn = around(excess(draws), (draws * (own <= other)).argmax(-1))
+    apart = weeks_apart(np.stack(drawn, -1), np.stack(main, -1)[:, None])
+    return np.sort(apart, 1)[:, int(0.8 * draws.shape[1])].clip(1)

@@ -22,7 +22,7 @@ def recorded_span(days: Ints, rows: Ints) -> tuple[int, int]:
 def recorded_weeks(rows: Floats) -> Floats:
     """0 for a week with no row at all that was busy in another year, and else 1."""
     by_year = np.pad(rows, (0, -len(rows) % YEAR)).reshape(-1, YEAR)
-    return 1.0 - ((rows == 0) & (np.resize(by_year.max(0), len(rows)) >= BUSY_WEEK_ROWS))
+    return np.where((rows == 0) & (np.resize(by_year.max(0), len(rows)) >= BUSY_WEEK_ROWS), 0.0, 1.0)
 
 
 def growth(lives: Lives, shop: Shop) -> Floats:

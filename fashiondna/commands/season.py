@@ -42,6 +42,10 @@ def fit(as_json: AsJson = False) -> None:
         print(
             f"Established articles changed by {summary['yearly_growth']:+.0%} in a year; curves leave that out."
         )
+    if not summary["launches_known"]:
+        print(
+            "Few articles were launched after the records begin, so each one's first week counts as its launch."
+        )
     for name, key in (("seasons", "looks_tell_season"), ("lifecycles", "looks_tell_lifecycle")):
         if summary[key]:
             print(f"Photos and attributes predict this shop's {name}.")

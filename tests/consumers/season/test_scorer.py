@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.season_quality import error, weeks_apart
+from benchmarks.season_quality import error
 from benchmarks.season_scoring import embeddings_table, scores, subjects
 from benchmarks.season_shop import MONDAY, last_year, rows, simulate, true_curve
 from consumers.season.fit import fit
 from consumers.season.scorer import SeasonScorer
+from consumers.season.timing import weeks_apart
 from infra.errors import FashionDNAError
 
 FLAT = np.full(52, 1 / 52)
@@ -90,8 +91,7 @@ def test_the_weeks_before_a_launch_are_unknown_rather_than_empty():
     late = np.where(np.arange(104) >= 84, 60, 0)
     *_, basic, launched = scores(sales([*four_articles(), late], [*KINDS, "new"]), {}, [*KINDS, "new"])
     assert sum(launched.curve[:30]) > 0.35
-    width = np.divide(launched.curve_high, launched.curve_low)
-    assert width[15] > 1.2 * width[42] or launched.uncertainty > 3 * basic.uncertainty
+    assert launched.uncertainty > 3 * basic.uncertainty
 
 
 def test_a_month_missing_from_the_records_leaves_no_dent():

@@ -80,7 +80,7 @@ function timing(score) {
   const margins = [score.start_margin, score.peak_margin, score.end_margin];
   const moments = ["Starts", "Peaks", "Ends"].map((name, place) =>
     h("div", { class: "figure" }, h("span", { class: "label" }, name), h("strong", `Week ${main[place]}`),
-      h("span", { class: "muted" }, `${when(main[place])}, ± ${plural(Math.max(1, margins[place]), "week")}`)),
+      h("span", { class: "muted" }, `${when(main[place])}, ± ${plural(margins[place], "week")}`)),
   );
   return [
     h("div", { class: "row", style: { gap: "1rem 3rem" } }, moments),
@@ -88,10 +88,13 @@ function timing(score) {
   ];
 }
 
-function firstOrder({ lifecycle }) {
+function firstOrder({ lifecycle, launches_known }) {
   const weeks = lifecycle.length > 12 ? 8 : Math.ceil(lifecycle.length / 3);
   const share = lifecycle.slice(0, weeks).reduce((sum, each) => sum + each);
-  return `For a first order: ${percent(share)} of the demand in its first ${lifecycle.length} weeks comes by the end of week ${weeks}.`;
+  return [
+    `For a first order: ${percent(share)} of the demand in its first ${lifecycle.length} weeks comes by the end of week ${weeks}.`,
+    !launches_known && " The records hold few launches, so this assumes one at the time of year when they begin.",
+  ];
 }
 
 const figure = (title, drawing, caption) => h("figure", { class: "panel" }, h("h3", title), drawing, h("figcaption", { class: "muted" }, caption));

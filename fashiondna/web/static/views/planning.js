@@ -35,8 +35,8 @@ function strip(starts, outlook) {
 }
 
 function months(outlook) {
-  const isLabelled = (monday) => monday.slice(8) <= "07" && (outlook.weeks !== "52" || innerWidth > 1100 || monday.slice(5, 7) % 2);
-  const labels = mondays(outlook).map((monday) => h("span", isLabelled(monday) ? dated(monday, { month: "short" }) : ""));
+  const isLabelled = (monday, ahead) => ahead < outlook.weeks - 1 && monday.slice(8) <= "07" && (outlook.weeks !== "52" || innerWidth > 1100 || monday.slice(5, 7) % 2);
+  const labels = mondays(outlook).map((monday, ahead) => h("span", isLabelled(monday, ahead) ? dated(monday, { month: "short" }) : ""));
   return h("div", { class: "starts-key", "aria-hidden": "true" }, h("span", { class: "label" }, "Category"), h("span", { class: "strip" }, labels), h("span", { class: "label" }, "Next order"));
 }
 
