@@ -116,8 +116,13 @@ def renttherunway(data: Path, year: int) -> Iterator[Row]:
         kind=pl.lit("rating"),
         quantity=pl.lit(1, pl.Int64),
     )
-    for name, column, least in (("articles", "item_id", 30), ("categories", "category", 200)):
-        feedback = reviews.with_columns(article_id=pl.col(column).cast(pl.String))
+    series = {
+        "articles": (pl.col("item_id"), 30),
+        "categories": (pl.col("category"), 200),
+        "total": (pl.lit(0), 1),
+    }
+    for name, (column, least) in series.items():
+        feedback = reviews.with_columns(article_id=column.cast(pl.String))
         yield from next_year(f"renttherunway's {name}", feedback, year, least)
 
 
