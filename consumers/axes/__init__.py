@@ -1,0 +1,1 @@
+"""Directions in fashion space, learnt from attributes."""

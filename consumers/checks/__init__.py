@@ -1,0 +1,1 @@
+"""Catalogue checks: duplicates, doubtful brands, and missing or doubtful tags."""

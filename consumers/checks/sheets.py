@@ -1,0 +1,44 @@
+"""Findings and decisions as rows, for a terminal or a spreadsheet."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from consumers.checks.verdicts import TAG
+from schemas.decisions import Decision
+
+Sheet = tuple[list[str], list[list[object]]]
+
+
+def pairs_sheet(pairs: Iterable[Mapping[str, Any]]) -> Sheet:
+    rows = [[*each["article_ids"], each["status"], each["evidence"], each["similarity"]] for each in pairs]
+    return ["article_id", "other_article_id", "status", "evidence", "similarity"], rows
+
+
+def findings_sheet(findings: Iterable[Mapping[str, Any]]) -> Sheet:
+    rows = [
+        [
+            each["score"],
+            each["article_id"],
+            each["name"],
+            each["problem"],
+            " | ".join(each["claimed"]),
+            next((suggestion["value"] for suggestion in each["suggestions"]), None),
+            each["title"],
+        ]
+        for each in findings
+    ]
+    return ["score", "article_id", "attribute", "problem", "claimed", "looks_like", "title"], rows
+
+
+def decisions_sheet(decisions: Iterable[Decision]) -> Sheet:
+    rows: list[list[object]] = [
+        [
+            f"{each.decided_at:%F %T}",
+            each.kind,
+            *each.subject,
+            each.verdict,
+            " | ".join(each.details["values"]) if each.kind == TAG else None,
+        ]
+        for each in decisions
+    ]
+    return ["decided_at", "kind", "article_id", "attribute_or_other_article", "verdict", "values"], rows
