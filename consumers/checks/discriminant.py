@@ -15,6 +15,8 @@ FOLDS = 8
 # A value with fewer examples outside a fold is unknown to that fold.
 FEWEST_EXAMPLES = 3
 SHRINKAGE = 0.3  # of the covariance, towards a sphere
+# The share of labels that is taken to be wrong before the photos are seen.
+WRONG_SHARE = 0.05
 CALIBRATION_EXAMPLES = 2000
 SHARPNESSES = np.geomspace(0.002, 1.5, 30).tolist()
 _IMPOSSIBLE = -1e4
@@ -83,6 +85,8 @@ def _best_sharpness(evidence: Floats, shares: Floats, labels: Numbers) -> float:
 
     def surprise(sharpness: float) -> float:
         # With a floor, so that the few labels that really are wrong do not set the scale.
-        return float(-np.log(_chances(evidence * sharpness, shares)[own] + 0.01 * shares[own] + 1e-9).sum())
+        return float(
+            -np.log(_chances(evidence * sharpness, shares)[own] + WRONG_SHARE * shares[own] + 1e-9).sum()
+        )
 
     return float(min(SHARPNESSES, key=surprise))

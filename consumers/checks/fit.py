@@ -16,7 +16,9 @@ ROWS_AT_ONCE = 2048
 
 
 def read_lake(settings: Settings, version: str) -> pa.Table:
-    return read_articles(settings, version, ["title", "style_id", "attributes", "tags", "embedding"])
+    return read_articles(
+        settings, version, ["title", "style_id", "source", "attributes", "tags", "embedding"]
+    )
 
 
 def labelled(articles: pa.Table, verdicts: Verdicts) -> Iterator[Labelled]:

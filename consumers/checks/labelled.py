@@ -35,6 +35,7 @@ class Claim:
 class Labelled:
     article_id: str
     title: str | None
+    source: str
     fold: int
     vector: Floats
     claims: dict[str, Claim]  # by key
@@ -48,7 +49,7 @@ class Labelled:
         fold = zlib.crc32((record["style_id"] or article_id).encode()) % FOLDS
         claims = _claims(attributes, verdicts.settled(article_id, attributes))
         vector = np.asarray(record["embedding"], np.float32)
-        return cls(article_id, record["title"], fold, vector, claims, record["tags"])
+        return cls(article_id, record["title"], record["source"] or "", fold, vector, claims, record["tags"])
 
 
 def _claims(attributes: Attributes, settled: Attributes) -> dict[str, Claim]:

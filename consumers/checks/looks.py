@@ -24,6 +24,8 @@ MOST_ATTRIBUTES = 40
 MOST_VALUES = 3000
 # Where fewer of an attribute's values are shared by several articles, it is free text or an id.
 LEAST_SHARED = 0.3
+# An attribute that this share of all articles has is asked even of a source that never gives it.
+UNIVERSAL = 0.75
 # A fit is due again after this much change in the catalogue's size, or this long.
 DUE_AFTER_CHANGE = 0.1
 DUE_AFTER = timedelta(days=1)
@@ -34,6 +36,7 @@ class Attribute(BaseModel):
     name: str
     values: list[str]
     articles: int
+    foreign_to: set[str]  # the sources that describe their articles, but never by this
     accuracy: float  # of the best guess, on articles that were left out
     baseline: float  # of always guessing the commonest value
 
@@ -89,6 +92,7 @@ class _Examples:
     """One attribute's (article, value) pairs, as numbers: a large catalogue has millions."""
 
     name: str = ""
+    sources: set[str] = field(default_factory=set)
     rows: "array[int]" = field(default_factory=lambda: array("i"))
     labels: "array[int]" = field(default_factory=lambda: array("i"))
     numbers: dict[str, int] = field(default_factory=dict)
@@ -105,24 +109,29 @@ class _Examples:
 def learn_looks(articles: Iterable[Labelled]) -> Looks:
     """Never fails: from too few articles it learns nothing."""
     flat, fold_list = bytearray(), []
+    describing: set[str] = set()
     examples: defaultdict[str, _Examples] = defaultdict(_Examples)
     for row, article in enumerate(articles):
         flat += article.vector.tobytes()
         fold_list.append(article.fold)
         for key, claim in article.claims.items():
             examples[key].name = examples[key].name or claim.name
+            examples[key].sources.add(article.source)
+            describing.add(article.source)
             for value in claim.values:
                 examples[key].add(row, value)
     vectors, folds = np.frombuffer(flat, np.float32).reshape(-1, DIMENSIONS), np.array(fold_list, np.intp)
     looks = Looks(Summary(fitted_at=datetime.now(UTC), articles=len(folds), attributes={}), {}, {})
     for key in sorted(examples, key=lambda key: (key != BRAND_KEY, -len(examples[key].rows))):
-        if len(looks.values) < MOST_ATTRIBUTES and (learnt := _learn(examples[key], vectors, folds)):
+        if len(looks.values) < MOST_ATTRIBUTES and (
+            learnt := _learn(examples[key], vectors, folds, describing)
+        ):
             looks.summary.attributes[key], looks.values[key], looks.presence[key] = learnt
     return looks
 
 
 def _learn(
-    examples: _Examples, vectors: Floats, folds: Numbers
+    examples: _Examples, vectors: Floats, folds: Numbers, sources: set[str]
 ) -> tuple[Attribute, Discriminant, Discriminant] | None:
     rows, labels = np.array(examples.rows, np.intp), np.array(examples.labels, np.intp)
     present = np.isin(np.arange(len(folds)), rows)
@@ -145,6 +154,7 @@ def _learn(
         name=examples.name,
         values=[examples.spellings[label] for label in common],
         articles=int(present.sum()),
+        foreign_to=sources - examples.sources if present.mean() < UNIVERSAL else set(),
         accuracy=accuracy,
         baseline=baseline,
     )

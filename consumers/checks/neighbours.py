@@ -14,12 +14,12 @@ Vectors = NDArray[np.float32]
 # Up to this many vectors a search is exact. Past it they are sorted into cells, again at each fourfold growth.
 EXACT_UP_TO = 4096
 GROWTH = 4
-PROBED_CELLS = 12
+PROBED_CELLS = 32
 SAMPLES_PER_CELL = 48
 
 
 class Neighbours:
-    """A search reads about 12 √n of the n vectors, which take 256 bytes each."""
+    """A search reads about 32 √n of the n vectors, which take 256 bytes each."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}

@@ -52,9 +52,7 @@ def wait_for_checker(kafka: Kafka, version: str, on_progress: Callable[[int], No
     first = last = groups.lag(kafka, group)
     moved = time.monotonic()
     while any(ends.values()):
-        notes = [
-            place.metadata or "" for place in kafka.committed(kafka.name(group.name), group.source, ends)
-        ]
+        notes = [place.metadata or "" for place in groups.progress(kafka, group)]
         if all(note.partition(" ")[2] for note in notes) and groups.has_reached(kafka, group, ends):
             return
         time.sleep(0.2)

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from consumers.checks.discriminant import Floats
+from consumers.checks.discriminant import WRONG_SHARE, Floats
 from consumers.checks.labelled import BRAND_KEY, Claim, Labelled, key_of, same_value
 from consumers.checks.looks import Attribute, Looks
 from infra.attributes import CATEGORY
 from schemas.checks import Suggestion, TagFinding
 
-# The share of claims that is taken to be wrong before the photos are seen.
-WRONG_SHARE = 0.03
-DOUBTFUL_FROM = 0.5
+DOUBTFUL_FROM = 0.25
 # An attribute is missing where most articles like this have it, or where some do and its value is plain to see.
 USUAL, OCCASIONAL, PLAIN = 0.5, 0.1, 0.5
 # For an attribute that the catalogue does not use, only a trained model's confident tag counts.
@@ -35,7 +33,8 @@ def judge(
         presence = looks.presence[key].chances(vectors, folds)[:, 1].tolist()
         for article, found, its_chances, usual in zip(articles, findings, chances, presence, strict=True):
             if (claim := article.claims.get(key)) is None:
-                if usual >= USUAL or (usual >= OCCASIONAL and its_chances.max() >= PLAIN):
+                is_expected = usual >= USUAL or (usual >= OCCASIONAL and its_chances.max() >= PLAIN)
+                if is_expected and article.source not in attribute.foreign_to:
                     found[key] = _missing(attribute.name, _suggestions(attribute, its_chances))
                 continue
             score = doubt(claim, attribute, its_chances, shares[article.fold])

@@ -107,8 +107,9 @@ def fit(as_json: AsJson = False) -> None:
     with progress("fitting", lambda: len(articles)) as update:
         looks = learn_looks(counting(labelled(articles, verdicts), update))
     Fitted(kafka.settings, FIT).save(version, looks.to_bytes())
-    learnt = [vars(each) | {"values": len(each.values)} for each in looks.summary.attributes.values()]
     headings = ["name", "articles", "values", "accuracy", "baseline"]
+    attributes = looks.summary.attributes.values()
+    learnt = [each.model_dump(include=set(headings)) | {"values": len(each.values)} for each in attributes]
     document = {"model_version": version, "articles": len(articles), "attributes": learnt}
     sheet: Sheet = headings, [[each[heading] for heading in headings] for each in learnt]
     _report(
@@ -137,7 +138,7 @@ def correct(
 @app.command()
 def pair(
     article_ids: Annotated[tuple[str, str], typer.Argument(metavar="ID ID")],
-    same: Annotated[bool, typer.Option("--same/--different", show_default=False)],
+    same: Annotated[bool, typer.Option("--same/--different", help="One of the two is required.")],
 ) -> None:
     """Say whether two ids are one article."""
     from fashiondna.client import call

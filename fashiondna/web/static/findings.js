@@ -58,7 +58,7 @@ const portrait = (article, key = article.photo, ...more) =>
 
 function pairParts({ article, other, finding }, settle) {
   const byPhoto = finding.evidence === "photo";
-  const facts = ({ attributes, style_id, source, price }) => ({ ...attributes, style: [style_id], source: [source], price: [price] });
+  const facts = ({ attributes, style_id, source, price }) => ({ ...attributes, style_id: [style_id], source: [source], price: [price] });
   const shown = (of, name) => (facts(of)[name] ?? []).join(", ");
   const differing = Object.keys({ ...facts(article), ...facts(other) }).filter((name) => shown(article, name) !== shown(other, name));
   const side = (of, place) =>
@@ -90,7 +90,7 @@ function tagParts({ article, finding }, settle) {
       : h("span", "It has no ", h("strong", readable(name)), "."),
     actions: [
       offered.map(({ value, confidence }, place) =>
-        keyed(String(place + 1), [value, h("small", percent(confidence))], () => decide([value]), place ? "" : "primary"),
+        keyed(String(place + 1), [value, h("small", percent(Math.min(confidence, 0.99)))], () => decide([value]), place ? "" : "primary"),
       ),
       keyed("N", claimed.length ? `Keep ${claimed.join(", ")}` : "Does not apply", () => decide(claimed)),
       form(() => decide(other.values()), other.input, other.list),

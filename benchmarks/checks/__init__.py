@@ -1,0 +1,1 @@
+"""The catalogue checks and axes: `python -m benchmarks.checks DATA [quality|speed]`."""
