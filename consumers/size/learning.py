@@ -1,17 +1,17 @@
-"""Fits the size model: the teacher, then the student, then the priors."""
+"""Fits the size model: the base rates and their prior, then the student, then the prior that it informs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from consumers.size import teacher
 from consumers.size.counts import Floats
-from consumers.size.model import SizeModel, SizeNet, Summary, fingerprints
+from consumers.size.model import SizeModel, SizeNet, Summary, apart, fingerprints
 from consumers.size.prior import START, Prior, fit_prior
 from consumers.size.student import FOLDS, Vectors, train
-from consumers.size.teacher import teach
 
-FEWEST_STYLES = FOLDS
 # A prior has fifty numbers, which more articles would hardly move.
 ARTICLES_FOR_A_PRIOR = 10_000
 # In nats. Photos that tell nothing seldom gain this much, and below it they are left out.
@@ -33,26 +33,26 @@ def learn(outcomes: Floats, photographed: Photographed) -> SizeModel:
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
     category = np.full(len(outcomes), -1)
     category[:count] = [numbers.get(name, -1) for name in photographed.categories]
-    lessons = teach(outcomes, category, len(names))
-    usual = np.vstack([lessons.categories, lessons.shop])[category]
+    rates = teacher.base_rates(outcomes, category)
+    usual = np.vstack([rates.categories, rates.shop])[category]
     summary = Summary(
         articles=len(outcomes),
         articles_with_photos=count,
         buyers=int(outcomes.sum()),
-        usual=lessons.shop.tolist(),
-        categories=dict(zip(names, lessons.categories.tolist(), strict=True)),
+        usual=rates.shop.tolist(),
+        categories=dict(zip(names, rates.categories.tolist(), strict=True)),
     )
-    plain, _ = _prior(usual, np.zeros_like(usual), outcomes)
-    if len(set(photographed.styles)) < FEWEST_STYLES:
-        return SizeModel(summary, plain, None)
+    model = SizeModel(summary, _prior(usual, np.zeros_like(usual), outcomes)[0], None)
+    if len(set(photographed.styles)) < FOLDS:
+        return model
 
-    net = _untuned(photographed, lessons.labels[:count], lessons.confidence[:count])
-    hints = net.hints(photographed.article_ids, photographed.vectors)
-    (prior, gain), (_, without) = (
-        _prior(usual[:count], each, outcomes[:count]) for each in (hints, 0 * hints)
-    )
-    summary.photo_evidence = round(gain - without, 1)
-    return SizeModel(summary, plain, replace(net, prior=prior) if gain - without >= ENOUGH_EVIDENCE else None)
+    outcomes, usual, category, confidence = (each[:count] for each in (outcomes, usual, category, rates.confidence))
+    labels = teacher.labels(model.without_photos(usual), outcomes, usual, confidence)
+    net = _student(photographed, category, labels, confidence)
+    hints = net.hints(photographed.article_ids, photographed.vectors, category)
+    (prior, aided), (_, unaided) = (_prior(usual, each, outcomes) for each in (hints, 0 * hints))
+    summary.photo_evidence = round(aided - unaided, 1)
+    return replace(model, net=replace(net, prior=prior)) if aided - unaided >= ENOUGH_EVIDENCE else model
 
 
 def _prior(usual: Floats, hints: Floats, outcomes: Floats) -> tuple[Prior, float]:
@@ -60,12 +60,24 @@ def _prior(usual: Floats, hints: Floats, outcomes: Floats) -> tuple[Prior, float
     return fit_prior(usual[sample], hints[sample], outcomes[sample])
 
 
-def _untuned(photographed: Photographed, labels: Floats, confidence: Floats) -> SizeNet:
+def _student(photographed: Photographed, category: NDArray[np.intp], labels: Floats, confidence: Floats) -> SizeNet:
     """A style's colourways share a fold, or the student would look better than it is on new styles."""
     fold = np.unique(fingerprints(photographed.styles), return_inverse=True)[1] % FOLDS
-    student = train(photographed.vectors, labels, confidence, fold)
-    spread = np.maximum(student.predict(photographed.vectors, fold).std(0), 1e-9)
+    typical = _typical_looks(photographed.vectors, category)
+    vectors = apart(photographed.vectors, typical[category])
+    student = train(vectors, labels, confidence, fold)
+    spread = np.maximum(student.predict(vectors, fold).std(0), 1e-9)
     prints = fingerprints(photographed.article_ids)
     order = prints.argsort()
     scaled = student._replace(heads=student.heads / spread)
-    return SizeNet(scaled, prints[order], fold[order].astype(np.int8), Prior(START))
+    return SizeNet(scaled, typical, prints[order], fold[order].astype(np.int8), Prior(START))
+
+
+def _typical_looks(vectors: Vectors, category: NDArray[np.intp]) -> Vectors:
+    """Each category's mean, drawn towards the shop's, which comes last."""
+    known, shop = category >= 0, vectors.mean(0)
+    excess = np.zeros((category.max() + 2, vectors.shape[1]), np.float32)
+    np.add.at(excess, category[known], vectors[known] - shop)
+    articles = np.bincount(category[known], minlength=len(excess)) + teacher.FEWEST_SHOP_ARTICLES
+    typical: Vectors = (shop + excess / articles[:, None]).astype(np.float32)
+    return typical

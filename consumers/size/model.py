@@ -27,6 +27,13 @@ def fingerprints(texts: Sequence[str]) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
+def apart(vectors: Vectors, typical: Vectors) -> Vectors:
+    """How articles differ from their category, at unit length. Their labels are relative to it too."""
+    difference = vectors - typical
+    scaled: Vectors = difference / np.linalg.norm(difference, axis=1, keepdims=True).clip(1e-3)
+    return scaled
+
+
 class Summary(BaseModel):
     articles: int
     articles_with_photos: int
@@ -40,16 +47,18 @@ class Summary(BaseModel):
 @dataclass(frozen=True)
 class SizeNet:
     student: Student
+    typical: Vectors  # the look of each category, and last of the shop
     taught: NDArray[np.uint64]  # the sorted fingerprints of the articles that it learned from
     folds: NDArray[np.int8]  # of each of those
     prior: Prior
 
-    def hints(self, article_ids: Sequence[str], vectors: Vectors) -> Floats:
+    def hints(self, article_ids: Sequence[str], vectors: Vectors, category: NDArray[np.intp]) -> Floats:
         """No article's own returns are in its hint, or the update would count them twice."""
         prints = fingerprints(article_ids)
         place = np.searchsorted(self.taught, prints).clip(max=len(self.taught) - 1)
         fold = np.where(self.taught[place] == prints, self.folds[place], -1).astype(np.intp)
-        return self.student.predict(vectors, fold).clip(-STRONGEST_HINT, STRONGEST_HINT)
+        predicted = self.student.predict(apart(vectors, self.typical[category]), fold)
+        return predicted.clip(-STRONGEST_HINT, STRONGEST_HINT)
 
 
 @dataclass(frozen=True)
@@ -58,9 +67,13 @@ class SizeModel:
     plain: Prior
     net: SizeNet | None
 
-    def usual(self, categories: Sequence[str | None]) -> Floats:
-        known = self.summary.categories
-        return np.array([known.get(category or "", self.summary.usual) for category in categories])
+    def numbers(self, categories: Sequence[str | None]) -> NDArray[np.intp]:
+        """-1 for a category that has no base rate of its own."""
+        known: dict[str | None, int] = {name: number for number, name in enumerate(self.summary.categories)}
+        return np.array([known.get(name, -1) for name in categories], np.intp)
+
+    def usual(self, category: NDArray[np.intp]) -> Floats:
+        return np.array([*self.summary.categories.values(), self.summary.usual])[category]
 
     def without_photos(self, usual: Floats) -> Belief:
         return self.plain.belief(usual, np.zeros_like(usual))
@@ -70,6 +83,7 @@ class SizeModel:
         arrays = {"format": np.array([FORMAT]), "summary": summary, "plain": self.plain.cuts}
         if net := self.net:
             arrays |= net.student._asdict() | {
+                "typical": net.typical,
                 "taught": net.taught,
                 "folds": net.folds,
                 "cuts": net.prior.cuts,
@@ -89,5 +103,5 @@ class SizeModel:
         net = None
         if "cuts" in arrays:
             student = Student(*(arrays[name] for name in Student._fields))
-            net = SizeNet(student, arrays["taught"], arrays["folds"], Prior(arrays["cuts"]))
+            net = SizeNet(student, arrays["typical"], arrays["taught"], arrays["folds"], Prior(arrays["cuts"]))
         return cls(Summary.model_validate_json(arrays["summary"].tobytes()), Prior(arrays["plain"]), net)

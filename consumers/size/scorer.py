@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from consumers.size import counts
 from consumers.size.beliefs import Belief, chance_above, expected_shares, update
@@ -31,11 +32,11 @@ class SizeScorer(Scorer[SizeModel]):
     def score(self, fit: SizeModel, version: str, subjects: Sequence[Subject]) -> list[SizeScore]:
         timelines = [counts.timeline_of(subject.state) for subject in subjects]
         outcomes = counts.outcomes(np.array([timeline[:, 1:].sum(0) for timeline in timelines]))
-        known = fit.summary.categories
-        categories = [name if (name := category_of(each.attributes)) in known else None for each in subjects]
-        usual = fit.usual(categories)
+        names = [category_of(subject.attributes) for subject in subjects]
+        category = fit.numbers(names)
+        usual = fit.usual(category)
         plain, bar = fit.without_photos(usual), bars(usual)
-        prior, pictured = _with_photos(fit, subjects, usual, plain)
+        prior, pictured = _with_photos(fit, subjects, category, plain)
         posterior = update(prior, outcomes)
         certainty = np.column_stack([chance_above(posterior, side, bar[:, side]) for side in (0, 1)])
         shares = {
@@ -44,12 +45,12 @@ class SizeScorer(Scorer[SizeModel]):
             "usual_": usual,
             "bar_": bar,
         }
-        names = [prefix + side for prefix in shares for side in SIDES]
+        columns = [prefix + side for prefix in shares for side in SIDES]
         rows = np.hstack(list(shares.values())).round(4).tolist()
         scores = []
         for row, subject in enumerate(subjects):
             (small, large, rest), certain = map(int, outcomes[row]), certainty[row].tolist()
-            fields = dict(zip(names, rows[row], strict=True))
+            fields = dict(zip(columns, rows[row], strict=True))
             if sides := [side for side in (0, 1) if certain[side] >= LOWER_AT]:
                 beliefs = prior.of(row), plain.of(row) if pictured[row] else None
                 fields |= _flag(timelines[row], *beliefs, bar[row], sides)
@@ -62,8 +63,8 @@ class SizeScorer(Scorer[SizeModel]):
                 buyers=small + large + rest,
                 said_too_small=small,
                 said_too_large=large,
-                prior="photos" if pictured[row] else "category" if categories[row] else "shop",
-                category=categories[row],
+                prior="photos" if pictured[row] else "category" if category[row] >= 0 else "shop",
+                category=names[row] if category[row] >= 0 else None,
                 **fields,
             )
             score.reason = reason(score)
@@ -72,15 +73,15 @@ class SizeScorer(Scorer[SizeModel]):
 
 
 def _with_photos(
-    fit: SizeModel, subjects: Sequence[Subject], usual: Floats, plain: Belief
+    fit: SizeModel, subjects: Sequence[Subject], category: NDArray[np.intp], plain: Belief
 ) -> tuple[Belief, list[bool]]:
     """Each article's prior, and whether it comes from its photos."""
     pictured = [fit.net is not None and subject.embedding is not None for subject in subjects]
     weights, alphas = plain.weights.copy(), plain.alphas.copy()
     if fit.net and any(pictured):
         vectors = {each.article_id: each.embedding for each in subjects if each.embedding is not None}
-        hints = fit.net.hints(list(vectors), np.stack(list(vectors.values())))
-        weights[pictured], alphas[pictured] = fit.net.prior.belief(usual[pictured], hints)
+        hints = fit.net.hints(list(vectors), np.stack(list(vectors.values())), category[pictured])
+        weights[pictured], alphas[pictured] = fit.net.prior.belief(fit.usual(category[pictured]), hints)
     return Belief(weights, alphas), pictured
 
 

@@ -26,7 +26,8 @@ class Replica:
     ) -> None:
         self._kafka, self._health = context.kafka, context.health
         self._scorer, self._version, self._owned = scorer, version, owned
-        self._fitted, self._live, self._seen = Fitted(context.settings, scorer.name), LiveFit(), ""
+        self._fitted, self._live = Fitted(context.settings, scorer.name), LiveFit()
+        self._seen: str | None = None
         self._group = context.kafka.consumer(
             scorer.name, {}
         )  # names the group in transactions, and never joins
@@ -84,13 +85,12 @@ class Replica:
         self._health.report(name)
 
     def _refresh_fit(self) -> None:
-        saved = self._fitted.load(self._version)
-        stamp = fit_stamp(self._version, saved) if saved else ""
-        if stamp != self._seen:
-            self._seen, self._live = stamp, LiveFit()
+        if (changed := self._fitted.stamp(self._version)) != self._seen:
+            saved = self._fitted.load(self._version)
+            self._seen, self._live = changed, LiveFit()
             try:
                 if saved:
-                    self._live = LiveFit(stamp, self._scorer.load(saved))
+                    self._live = LiveFit(fit_stamp(self._version, saved), self._scorer.load(saved))
             except FashionDNAError as error:  # the service must stay up, or nobody could fit again
                 log.error("the fit cannot be used, so nothing is scored", cause=str(error))
 
