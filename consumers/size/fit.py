@@ -10,11 +10,11 @@ from infra.errors import FashionDNAError
 from infra.settings import Settings
 from infra.stores.catalogue import read_articles, vectors_of
 from infra.stores.lake import read_table
-from schemas import tables
+from pipeline.scoring.simulated import feedback_to_fit
 
 
 def refit(settings: Settings, version: str) -> bytes:
-    units = _units(read_table(settings, tables.FEEDBACK, ["article_id", "kind", "fit", "quantity"]))
+    units = _units(feedback_to_fit(settings, ["article_id", "kind", "fit", "quantity"]))
     if not any(units[remark].sum() for remark in REMARKS):
         raise FashionDNAError(
             "no feedback says how an article fits; import returns or ratings with a `fit` column first"

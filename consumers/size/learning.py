@@ -15,7 +15,7 @@ from consumers.size.student import FOLDS, Vectors, train
 # A prior has fifty numbers, which more articles would hardly move.
 ARTICLES_FOR_A_PRIOR = 10_000
 # In nats. Photos that tell nothing seldom gain this much, and below it they are left out.
-ENOUGH_EVIDENCE = 6
+ENOUGH_EVIDENCE, ENOUGH_PER_ARTICLE = 6, 0.015
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def learn(outcomes: Floats, photographed: Photographed) -> SizeModel:
     hints = net.hints(photographed.article_ids, photographed.vectors, category)
     (prior, aided), (_, unaided) = (_prior(usual, each, outcomes) for each in (hints, 0 * hints))
     summary.photo_evidence = round(aided - unaided, 1)
-    return replace(model, net=replace(net, prior=prior)) if aided - unaided >= ENOUGH_EVIDENCE else model
+    enough = ENOUGH_EVIDENCE + ENOUGH_PER_ARTICLE * min(count, ARTICLES_FOR_A_PRIOR)
+    return replace(model, net=replace(net, prior=prior)) if aided - unaided >= enough else model
 
 
 def _prior(usual: Floats, hints: Floats, outcomes: Floats) -> tuple[Prior, float]:

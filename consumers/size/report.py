@@ -17,17 +17,19 @@ EXPORTED = (
 Row = dict[str, Any]
 
 
-def raised_flags(settings: Settings) -> list[Row]:
+def raised_flags(settings: Settings, version: str) -> list[Row]:
     """Those that cost the most returns come first."""
-    flags: list[Row] = read_table(settings, tables.SIZE_SCORES, predicate="flag IS NOT NULL").to_pylist()
+    predicate = f"flag IS NOT NULL AND {of_version(version)}"
+    flags: list[Row] = read_table(settings, tables.SIZE_SCORES, predicate=predicate).to_pylist()
     return sorted(flags, key=lambda row: (-row[f"said_{row['flag']}"], -row["certainty"], row["article_id"]))
 
 
-def flags_csv(settings: Settings, version: str, flags: Sequence[Row]) -> bytes:
+def sheet(settings: Settings, version: str) -> list[list[object]]:
+    """The raised flags, under the headings in EXPORTED."""
     articles = read_table(settings, tables.EMBEDDINGS, ["article_id", "title"], of_version(version))
     titles = dict(zip(*articles.to_pydict().values(), strict=True))
-    titled = (row | {"title": titles.get(row["article_id"])} for row in flags)
-    return to_csv(EXPORTED, ([row[name] for name in EXPORTED] for row in titled))
+    titled = (row | {"title": titles.get(row["article_id"])} for row in raised_flags(settings, version))
+    return [[row[name] for name in EXPORTED] for row in titled]
 
 
 def returns_until_flag(flags: Sequence[Row]) -> dict[str, float] | None:

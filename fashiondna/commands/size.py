@@ -22,10 +22,11 @@ def fit(as_json: AsJson = False) -> None:
     from consumers.size.report import raised_flags, returns_until_flag
     from consumers.size.scorer import SizeScorer
     from fashiondna.scoring import fit_and_rescore
+    from infra.kafka.switch import read_switch
 
     with connected() as kafka:
         model = SizeModel.of(fit_and_rescore(kafka, SizeScorer(), refit))
-    summary, flags = model.summary, raised_flags(kafka.settings)
+        summary, flags = model.summary, raised_flags(kafka.settings, read_switch(kafka).live)
     needed = returns_until_flag(flags)
     if as_json:
         outcome = {"uses_photos": model.net is not None, "flags": len(flags), "returns_until_flag": needed}
@@ -85,19 +86,19 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the raised flags as CSV, those that cost the most returns first."""
-    from consumers.size.report import flags_csv, raised_flags
+    from consumers.size.report import EXPORTED, sheet
     from consumers.size.scorer import SizeScorer
     from fashiondna.scoring import catch_up
     from infra.kafka.switch import read_switch
+    from infra.spreadsheet import to_csv
 
     with connected() as kafka:
         catch_up(kafka, SizeScorer())
-        version = read_switch(kafka).live
-    flags = raised_flags(kafka.settings)
+        rows = sheet(kafka.settings, read_switch(kafka).live)
     if out:
-        out.write_bytes(flags_csv(kafka.settings, version, flags))
-        say(f"Wrote {len(flags):,} flags to {out}.")
+        out.write_bytes(to_csv(EXPORTED, rows))
+        say(f"Wrote {len(rows):,} flags to {out}.")
     if as_json:
-        print_json(flags)
+        print_json([dict(zip(EXPORTED, row, strict=True)) for row in rows])
     elif not out:
-        sys.stdout.buffer.write(flags_csv(kafka.settings, version, flags))
+        sys.stdout.buffer.write(to_csv(EXPORTED, rows))

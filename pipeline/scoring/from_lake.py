@@ -14,39 +14,28 @@ from infra.kafka.reading import read_topic
 from infra.settings import Settings
 from infra.stores.catalogue import vectors_of
 from infra.stores.lake import of_version, read_table, sql_text
-from pipeline.promotion.fitted import Fitted
+from pipeline.scoring.fits import LiveFit
 from pipeline.scoring.scorer import Event, Scorer, Subject, chunks
 from schemas import tables, topics
 
 IDS_IN_A_PREDICATE = 100
 
 
-def saved_fit(settings: Settings, name: str, version: str) -> bytes:
-    if (saved := Fitted(settings, name).load(version)) is None:
-        raise NotFoundError(f"no {name} model is fitted; import feedback, then run `fashiondna {name} fit`")
-    return saved
-
-
 def score_now(
-    kafka: Kafka, scorer: Scorer[Any], version: str, article_ids: Sequence[str]
+    kafka: Kafka, scorer: Scorer[Any], live: LiveFit, version: str, article_ids: Sequence[str]
 ) -> Iterator[tuple[str, BaseModel]]:
     """Leaves out the articles that are withdrawn, or of which nothing is known."""
     settings = kafka.settings
-    fit = scorer.load(saved_fit(settings, scorer.name, version))
-    embedded = _rows(settings, tables.EMBEDDINGS, ["embedding", "attributes"], article_ids, version)
-    rows = {article_id: row for row, article_id in enumerate(embedded["article_id"].to_pylist())}
-    vectors, attributes = vectors_of(embedded), embedded["attributes"].to_pylist()
+    embedded = _rows(settings, tables.EMBEDDINGS, ["attributes", "source", "embedding"], article_ids, version)
     states = _states(scorer, _rows(settings, tables.FEEDBACK, Event._fields, article_ids))
-    unseen = states.keys() - rows.keys()
+    details = zip(*embedded.drop_columns("embedding").to_pydict().values(), vectors_of(embedded), strict=True)
     subjects = [
-        *(
-            Subject(each, states.get(each), vectors[row], dict(attributes[row] or ()))
-            for each, row in rows.items()
-        ),
-        *(Subject(each, states[each], None, {}) for each in unseen - _withdrawn(kafka, unseen)),
+        Subject(article_id, states.pop(article_id, None), vector, dict(attributes or ()), source)
+        for article_id, attributes, source, vector in details
     ]
-    for chunk in chunks(subjects):
-        yield from zip((each.article_id for each in chunk), scorer.score(fit, version, chunk), strict=True)
+    subjects += [Subject(each, states[each], None, {}) for each in states.keys() - _withdrawn(kafka, set(states))]
+    for chunk in chunks(filter(live.applies_to, subjects)):
+        yield from zip((each.article_id for each in chunk), scorer.score(live.fit, version, chunk), strict=True)
 
 
 def _rows(

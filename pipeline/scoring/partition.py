@@ -6,7 +6,7 @@ Faust delivers twice or not at all around a rebalance is told by its offset.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -21,6 +21,7 @@ from infra.kafka.records import Output, Record, refuse
 from infra.kafka.transactions import Transactions
 from pipeline.scoring.app import Fetch
 from pipeline.scoring.events import parse_events
+from pipeline.scoring.fits import LiveFit
 from pipeline.scoring.scorer import Event, Scorer, chunks
 from pipeline.scoring.subjects import Subjects
 from schemas import topics
@@ -34,12 +35,6 @@ def changelog(scorer: Scorer[Any]) -> Topic:
     """Short segments, since only closed ones are compacted, and every start reads them all."""
     config = {"cleanup.policy": "compact", "segment.ms": "3600000", "segment.bytes": str(16 * 1024 * 1024)}
     return replace(scorer.topic, name=f"{scorer.name}.changelog", config=config)
-
-
-@dataclass(frozen=True)
-class LiveFit:
-    stamp: str = ""  # names the model version and the fit; empty while nothing is fitted
-    fit: Any = None
 
 
 class Position(BaseModel):
@@ -60,7 +55,7 @@ class Partition:
         self._transactions = Transactions(kafka, f"{scorer.name}.{number}")
         self._subjects, self.position = Subjects(), Position()
         self._live: LiveFit | None = None
-        self._embeddings_read = 0
+        self._following, self._embeddings_read = False, 0
         for records in chunks(self._read(self._changelog, 0)):
             states = {record.key: record.value for record in records}
             if stored := states.pop(POSITION_KEY, None):
@@ -69,31 +64,32 @@ class Partition:
         if self.position.feedback_topic != (topic_id := kafka.topic_id(topics.COUNTED_FEEDBACK)):
             self.position.feedback_topic, self.position.feedback = topic_id, 0
 
-    def follow(self, live: LiveFit) -> Iterator[None]:
+    def follow(self, live: LiveFit | None) -> Iterator[None]:
         """Brings the scores up to date with a fit, yielding between steps. It comes before any `process`."""
-        if self._live and self._live.stamp == live.stamp:
+        stamp, stale = live.stamp if live else "", set()
+        if self._following and self.position.stamp == stamp:
             return
-        self._live, stale = live, set()
-        for records in chunks(self._read(self._embeddings, self._embeddings_read) if live.stamp else ()):
+        self._following, self._live = True, live
+        for records in chunks(self._read(self._embeddings, self._embeddings_read) if live else ()):
             self._take_embeddings(records)
             stale |= {record.key for record in records if record.offset >= self.position.embeddings}
             yield
-        if self.position.stamp != live.stamp:
+        if self.position.stamp != stamp:
             # A version that lacks an article must also take away its old score.
             stale = {record.key for record in self._read(self._scorer.topic, 0)}
-            stale.update(self._subjects.ids() if live.stamp else ())
+            stale.update(self._subjects.ids() if live else ())
             self.position.stamp = "rescoring"
         for article_ids in chunks(sorted(stale)):
             self._commit(self._scores(article_ids))
             yield
-        self.position.stamp, self.position.embeddings = live.stamp, self._embeddings_read
+        self.position.stamp, self.position.embeddings = stamp, self._embeddings_read
         self._commit([])
 
     def process(self, fetches: Sequence[Fetch]) -> list[Record]:
         """Returns the records that were new."""
         feedback = self._unread(topics.COUNTED_FEEDBACK, self.position.feedback, fetches)
         # With nothing fitted, the embedding stream costs nothing here: `follow` reads it when it is needed.
-        fitted = bool(self.position.stamp)
+        fitted = self._live is not None
         embeddings = self._unread(self._embeddings, self._embeddings_read, fetches) if fitted else []
         if not feedback and not embeddings:
             return []
@@ -146,10 +142,10 @@ class Partition:
 
     def _scores(self, article_ids: Sequence[str]) -> list[Output]:
         """A tombstone for each article that has no score."""
-        assert self._live
         values: dict[str, bytes | None] = dict.fromkeys(article_ids)
-        if self._live.stamp and (subjects := list(filter(None, map(self._subjects.get, article_ids)))):
-            scores = self._scorer.score(self._live.fit, self._version, subjects)
+        known, live = filter(None, map(self._subjects.get, article_ids)), self._live
+        if live and (subjects := list(filter(live.applies_to, known))):
+            scores = self._scorer.score(live.fit, self._version, subjects)
             for subject, score in zip(subjects, scores, strict=True):
                 values[subject.article_id] = score.model_dump_json().encode()
         return [Output(self._scorer.topic, *item, partition=self._number) for item in values.items()]
@@ -159,7 +155,7 @@ class Partition:
         position, name, number = self.position, self._kafka.name, self._number
         stored = Output(self._changelog, POSITION_KEY, position.model_dump_json().encode(), partition=number)
         wanted = (
-            self._embeddings_read if position.stamp else self._kafka.end_offsets(self._embeddings)[number]
+            self._embeddings_read if self._live else self._kafka.end_offsets(self._embeddings)[number]
         )
         offsets = [
             TopicPartition(name(topics.COUNTED_FEEDBACK), number, position.feedback, position.stamp),

@@ -12,8 +12,9 @@ from infra.errors import FashionDNAError, UnavailableError
 from infra.service import Context
 from pipeline.promotion.fitted import Fitted
 from pipeline.scoring.app import Fetch
-from pipeline.scoring.partition import LiveFit, Partition
-from pipeline.scoring.scorer import Scorer, fit_stamp
+from pipeline.scoring.fits import LiveFit, load_fit
+from pipeline.scoring.partition import Partition
+from pipeline.scoring.scorer import Scorer
 
 log = structlog.get_logger()
 
@@ -26,7 +27,8 @@ class Replica:
     ) -> None:
         self._kafka, self._health = context.kafka, context.health
         self._scorer, self._version, self._owned = scorer, version, owned
-        self._fitted, self._live = Fitted(context.settings, scorer.name), LiveFit()
+        self._fitted = Fitted(context.settings, scorer.name)
+        self._live: LiveFit | None = None
         self._seen: str | None = None
         self._group = context.kafka.consumer(
             scorer.name, {}
@@ -85,14 +87,16 @@ class Replica:
         self._health.report(name)
 
     def _refresh_fit(self) -> None:
-        if (changed := self._fitted.stamp(self._version)) != self._seen:
-            saved = self._fitted.load(self._version)
-            self._seen, self._live = changed, LiveFit()
-            try:
-                if saved:
-                    self._live = LiveFit(fit_stamp(self._version, saved), self._scorer.load(saved))
-            except FashionDNAError as error:  # the service must stay up, or nobody could fit again
-                log.error("the fit cannot be used, so nothing is scored", cause=str(error))
+        if (changed := self._fitted.stamp(self._version)) == self._seen:
+            return
+        try:
+            self._live = load_fit(self._kafka.settings, self._scorer, self._version)
+        except UnavailableError:
+            raise
+        except FashionDNAError as error:  # the service must stay up, or `up` would fail and nobody could fit again
+            log.error("nothing is scored", stage=self._scorer.name, cause=str(error))
+            self._live = None
+        self._seen = changed
 
     def _measure(self, timestamps_ms: Sequence[int]) -> None:
         name, now = self._scorer.name, time.time()

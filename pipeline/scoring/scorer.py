@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from infra.stores.objects import digest
 from schemas.topics import Topic
 
 CHUNK = 2000
@@ -37,6 +36,7 @@ class Subject:
     state: bytes | None
     embedding: NDArray[np.float32] | None  # of the fit's model version
     attributes: Mapping[str, Sequence[str]]  # empty where there is no embedding
+    source: str | None = None
 
 
 class Scorer(ABC, Generic[Fit]):
@@ -60,11 +60,6 @@ class Scorer(ABC, Generic[Fit]):
     @abstractmethod
     def score(self, fit: Fit, version: str, subjects: Sequence[Subject]) -> Sequence[BaseModel]:
         """A record of `topic` for each of up to a few thousand articles. `version` is the fit's."""
-
-
-def fit_stamp(version: str, fit: bytes) -> str:
-    """Kept with a scorer's offsets once it has scored the whole partition with this fit."""
-    return f"{version}:{digest(fit)}"
 
 
 def chunks(items: Iterable[T]) -> Iterator[list[T]]:

@@ -19,7 +19,7 @@ class Subjects:
             """
             PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -8000;
             CREATE TABLE states (id TEXT PRIMARY KEY, state BLOB);
-            CREATE TABLE looks (id TEXT PRIMARY KEY, embedding BLOB, attributes BLOB);  -- NULL once withdrawn
+            CREATE TABLE looks (id TEXT PRIMARY KEY, embedding BLOB, details BLOB);  -- NULL once withdrawn
             """
         )
 
@@ -33,7 +33,7 @@ class Subjects:
 
     def put_embeddings(self, changes: Changes) -> None:
         rows: list[tuple[str, bytes | None, bytes | None]] = [
-            (each.article_id, np.array(each.embedding, np.float32).tobytes(), orjson.dumps(each.attributes))
+            (each.article_id, np.array(each.embedding, np.float32).tobytes(), orjson.dumps([each.attributes, each.source]))
             for each in changes.records
         ]
         rows += [(article_id, None, None) for article_id in changes.withdrawn]
@@ -45,10 +45,10 @@ class Subjects:
 
     def get(self, article_id: str) -> Subject | None:
         """None for an article that is withdrawn, or of which nothing is known."""
-        query = "SELECT embedding, attributes FROM looks WHERE id = ?"
+        query = "SELECT embedding, details FROM looks WHERE id = ?"
         state, look = self.state(article_id), self._db.execute(query, (article_id,)).fetchone()
         if look is None:
             return None if state is None else Subject(article_id, state, None, {})
         if look[0] is None:
             return None
-        return Subject(article_id, state, np.frombuffer(look[0], np.float32), orjson.loads(look[1]))
+        return Subject(article_id, state, np.frombuffer(look[0], np.float32), *orjson.loads(look[1]))

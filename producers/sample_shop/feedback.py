@@ -16,9 +16,8 @@ from typing import Any
 
 from schemas.events import OnboardingEvent
 from schemas.feedback import FeedbackEvent
+from schemas.sample import SIMULATED
 
-# Every event's id, and every customer's, starts with this.
-SIMULATED = "simulated-"
 WEEKS, CUSTOMERS, WEEKLY_SENDS, YEARLY_GROWTH = 104, 600, 3.5, 1.15
 # The weeks of the year in which each category peaks.
 PEAKS = {
@@ -50,6 +49,10 @@ class _Customer:
     likes: frozenset[str]
 
 
+def history_file(catalog: Path) -> Path:
+    return catalog.with_name(f"{SIMULATED}feedback.csv")
+
+
 def simulate_feedback(catalog: Path, until: date, seed: int = 0) -> Path:
     """Writes the history of a drawn shop up to the start of `until`, as a CSV file beside its catalogue."""
     chance = Random(seed)
@@ -64,14 +67,14 @@ def simulate_feedback(catalog: Path, until: date, seed: int = 0) -> Path:
         for event in _history(article, customers, end, chance)
         if event["occurred_at"] < end
     ]
-    path = catalog.with_name(f"{SIMULATED}feedback.csv")
-    with path.open("w", newline="") as file:
+    unfinished = history_file(catalog).with_suffix(".part")
+    with unfinished.open("w", newline="") as file:
         writer = csv.DictWriter(file, list(FeedbackEvent.model_fields))
         writer.writeheader()
         for number, event in enumerate(sorted(events, key=lambda event: event["occurred_at"])):
             stamped = {"event_id": f"{SIMULATED}{number}", "occurred_at": event["occurred_at"].isoformat()}
             writer.writerow(event | stamped)
-    return path
+    return unfinished.replace(history_file(catalog))
 
 
 def _features(article: OnboardingEvent) -> list[str]:
