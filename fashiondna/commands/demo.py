@@ -106,8 +106,8 @@ def _simulate(kafka: "Kafka", catalog: Path, shown: list[str]) -> dict[str, list
     say("Importing two years of simulated sales and returns for the sample shop.")
     if not history_file(catalog).exists():  # a later day's history would have other events under the same ids
         simulate_feedback(catalog, date.today())
-    run = Import(kafka, PATIENCE)
-    run.publish((events for events, _ in FeedbackFile(history_file(catalog), FeedbackOptions()).chunks()), lambda _: None)
+    run, chunks = Import(kafka, PATIENCE), FeedbackFile(history_file(catalog), FeedbackOptions()).chunks()
+    run.publish([events for events, _ in chunks], lambda _: None)
     run.wait()
     scores = {}
     for scorer, refit in ((SizeScorer(), size.refit), (SeasonScorer(), season.refit)):
