@@ -40,7 +40,9 @@ def real_photos(data: Path, scratch: Path) -> size_quality.Photos:
     articles, sets, vectors = [], [], []
     for name in PHOTO_SETS:
         System(scratch).run("embed", data / name / "catalog.jsonl", "--out", scratch / f"{name}.parquet")
-        embedded = dict(pl.read_parquet(scratch / f"{name}.parquet", columns=["article_id", "embedding"]).rows())
+        embedded = dict(
+            pl.read_parquet(scratch / f"{name}.parquet", columns=["article_id", "embedding"]).rows()
+        )
         for article in read_articles(data / name):
             articles.append(article)
             sets.append(name)
@@ -52,8 +54,13 @@ def real_photos(data: Path, scratch: Path) -> size_quality.Photos:
 def simulated_returns(photos: size_quality.Photos) -> dict[str, dict[str, float]]:
     rows = {}
     for look, told in SCENARIOS:
-        runs = [size_quality.returns_needed(photos, size_simulation.LOOKS.index(look), told, seed) for seed in SEEDS]
-        rows[f"{look}, {told:.0%}" if told else "nothing"] = {name: fmean(run[name] for run in runs) for name in runs[0]}
+        runs = [
+            size_quality.returns_needed(photos, size_simulation.LOOKS.index(look), told, seed)
+            for seed in SEEDS
+        ]
+        rows[f"{look}, {told:.0%}" if told else "nothing"] = {
+            name: fmean(run[name] for run in runs) for name in runs[0]
+        }
     return rows
 
 

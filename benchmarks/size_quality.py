@@ -1,6 +1,6 @@
 """Size Flags on real fit feedback, and SizeNet's prior on real photos with simulated returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,13 +70,18 @@ class Photos:
 def returns_needed(photos: Photos, look: int, told: float, seed: int) -> dict[str, float]:
     """Half of the styles, with up to 200 buyers an article, are fitted on. The other half is then launched."""
     articles = photos.articles
-    categories = [f"{name}: {category_of(each.attributes)}" for name, each in zip(photos.sets, articles, strict=True)]
+    categories = [
+        f"{name}: {category_of(each.attributes)}" for name, each in zip(photos.sets, articles, strict=True)
+    ]
     styles = [each.style_id for each in articles]
     shop = simulation.simulate(photos.looks[:, look], categories, styles, told, seed)
     new = np.array([each.held_out for each in articles])
     old, launched = (
         Photographed(
-            [str(row) for row in rows], [styles[row] for row in rows], [categories[row] for row in rows], photos.vectors[rows]
+            [str(row) for row in rows],
+            [styles[row] for row in rows],
+            [categories[row] for row in rows],
+            photos.vectors[rows],
         )
         for rows in (np.flatnonzero(~new), np.flatnonzero(new))
     )
@@ -87,7 +92,9 @@ def returns_needed(photos: Photos, look: int, told: float, seed: int) -> dict[st
     usual, shop = model.usual(category), simulation.Shop(shop.miscut[new], shop.said[new])
     aided = plain = _certainties(model.without_photos(usual), history[new], bars(usual))
     if model.net:
-        prior = model.net.prior.belief(usual, model.net.hints(launched.article_ids, launched.vectors, category))
+        prior = model.net.prior.belief(
+            usual, model.net.hints(launched.article_ids, launched.vectors, category)
+        )
         aided = _certainties(prior, history[new], bars(usual))
     return {
         "binomial test": simulation.returns_until_flag(shop, simulation.binomial_test(shop.said, usual)),

@@ -22,7 +22,8 @@ _WIDTH = 1 + len(_COLUMN)
 
 
 def timeline_of(state: bytes | None) -> Timeline:
-    return np.frombuffer(zlib.decompress(state) if state else b"", "<i8").reshape(-1, _WIDTH).cumsum(0)
+    """A state is how often its moments were doubled, then the differences between its rows, compressed."""
+    return np.frombuffer(zlib.decompress(state[1:]) if state else b"", "<i8").reshape(-1, _WIDTH).cumsum(0)
 
 
 def add_events(state: bytes | None, events: Sequence[Event]) -> bytes | None:
@@ -36,17 +37,19 @@ def add_events(state: bytes | None, events: Sequence[Event]) -> bytes | None:
             rows.append(row)
     if not rows:
         return state
-    timeline = _merged(np.concatenate([timeline_of(state), np.array(rows)]))
-    return zlib.compress(np.diff(timeline, axis=0, prepend=0).astype("<i8").tobytes(), 1)
+    timeline, doublings = _merged(
+        np.concatenate([timeline_of(state), np.array(rows)]), state[0] if state else 0
+    )
+    return bytes([doublings]) + zlib.compress(np.diff(timeline, axis=0, prepend=0).astype("<i8").tobytes(), 1)
 
 
-def _merged(rows: Timeline) -> Timeline:
+def _merged(rows: Timeline, doublings: int) -> tuple[Timeline, int]:
     """Each span keeps its latest second, so what was merged once falls in one span again."""
     rows = rows[rows[:, 0].argsort()]
-    spans = rows[:, 0]
-    while len(starts := np.flatnonzero(np.diff(spans, prepend=-1))) > MOMENTS:
-        spans = spans >> 1
-    return np.column_stack([np.maximum.reduceat(rows[:, 0], starts), np.add.reduceat(rows[:, 1:], starts)])
+    while len(starts := np.flatnonzero(np.diff(rows[:, 0] >> doublings, prepend=-1))) > MOMENTS:
+        doublings += 1
+    latest, units = np.maximum.reduceat(rows[:, 0], starts), np.add.reduceat(rows[:, 1:], starts)
+    return np.column_stack([latest, units]), doublings
 
 
 def outcomes(units: NDArray[np.int64]) -> Floats:

@@ -9,7 +9,6 @@ from infra.attributes import category_of
 from infra.errors import FashionDNAError
 from infra.settings import Settings
 from infra.stores.catalogue import read_articles, vectors_of
-from infra.stores.lake import read_table
 from pipeline.scoring.simulated import feedback_to_fit
 
 

@@ -43,16 +43,19 @@ def learn(outcomes: Floats, photographed: Photographed) -> SizeModel:
         categories=dict(zip(names, rates.categories.tolist(), strict=True)),
     )
     model = SizeModel(summary, _prior(usual, np.zeros_like(usual), outcomes)[0], None)
-    if len(set(photographed.styles)) < FOLDS:
+    if (styles := len(set(photographed.styles))) < FOLDS:
         return model
 
-    outcomes, usual, category, confidence = (each[:count] for each in (outcomes, usual, category, rates.confidence))
+    outcomes, usual, category, confidence = (
+        each[:count] for each in (outcomes, usual, category, rates.confidence)
+    )
     labels = teacher.labels(model.without_photos(usual), outcomes, usual, confidence)
     net = _student(photographed, category, labels, confidence)
     hints = net.hints(photographed.article_ids, photographed.vectors, category)
     (prior, aided), (_, unaided) = (_prior(usual, each, outcomes) for each in (hints, 0 * hints))
     summary.photo_evidence = round(aided - unaided, 1)
-    enough = ENOUGH_EVIDENCE + ENOUGH_PER_ARTICLE * min(count, ARTICLES_FOR_A_PRIOR)
+    # Colourways repeat one style's evidence.
+    enough = ENOUGH_EVIDENCE * count / styles + ENOUGH_PER_ARTICLE * min(count, ARTICLES_FOR_A_PRIOR)
     return replace(model, net=replace(net, prior=prior)) if aided - unaided >= enough else model
 
 
@@ -61,7 +64,9 @@ def _prior(usual: Floats, hints: Floats, outcomes: Floats) -> tuple[Prior, float
     return fit_prior(usual[sample], hints[sample], outcomes[sample])
 
 
-def _student(photographed: Photographed, category: NDArray[np.intp], labels: Floats, confidence: Floats) -> SizeNet:
+def _student(
+    photographed: Photographed, category: NDArray[np.intp], labels: Floats, confidence: Floats
+) -> SizeNet:
     """A style's colourways share a fold, or the student would look better than it is on new styles."""
     fold = np.unique(fingerprints(photographed.styles), return_inverse=True)[1] % FOLDS
     typical = _typical_looks(photographed.vectors, category)

@@ -103,5 +103,7 @@ class SizeModel:
         net = None
         if "cuts" in arrays:
             student = Student(*(arrays[name] for name in Student._fields))
-            net = SizeNet(student, arrays["typical"], arrays["taught"], arrays["folds"], Prior(arrays["cuts"]))
+            net = SizeNet(
+                student, arrays["typical"], arrays["taught"], arrays["folds"], Prior(arrays["cuts"])
+            )
         return cls(Summary.model_validate_json(arrays["summary"].tobytes()), Prior(arrays["plain"]), net)

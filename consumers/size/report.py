@@ -5,7 +5,6 @@ from statistics import fmean
 from typing import Any
 
 from infra.settings import Settings
-from infra.spreadsheet import to_csv
 from infra.stores.lake import of_version, read_table
 from schemas import tables
 

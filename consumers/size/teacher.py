@@ -18,7 +18,9 @@ FEWEST_SHOP_ARTICLES = 4
 class BaseRates(NamedTuple):
     shop: Floats  # [2]: the usual shares of too small and too large
     categories: Floats  # [categories, 2]
-    confidence: Floats  # [articles, 2]: how much of the spread of such shares is the articles', and not chance
+    confidence: (
+        Floats  # [articles, 2]: how much of the spread of such shares is the articles', and not chance
+    )
 
 
 def base_rates(outcomes: Floats, category: NDArray[np.intp]) -> BaseRates:
@@ -52,6 +54,7 @@ def labels(prior: Belief, outcomes: Floats, usual: Floats, confidence: Floats) -
     """
     posterior, bar = update(prior, outcomes), bars(usual)
     moved = [
-        chance_above(posterior, side, bar[:, side]) - chance_above(prior, side, bar[:, side]) for side in (0, 1)
+        chance_above(posterior, side, bar[:, side]) - chance_above(prior, side, bar[:, side])
+        for side in (0, 1)
     ]
     return np.column_stack(moved) / confidence

@@ -60,7 +60,11 @@ def demo(
     examples = {each: call("GET", f"similar/{in_path(each)}", params={"k": NEIGHBOURS}) for each in chosen}
     if as_json:
         found = {article_id: answer["hits"] for article_id, answer in examples.items()}
-        shop = {"catalog": str(catalog), "articles": call("GET", "articles")["total"], "web": web_address(settings)}
+        shop = {
+            "catalog": str(catalog),
+            "articles": call("GET", "articles")["total"],
+            "web": web_address(settings),
+        }
         print_json(shop | {"similar": found, "simulated": bool(scores), **scores})
     else:
         importing.show(report, as_json=False)
@@ -100,8 +104,12 @@ def _simulate(kafka: "Kafka", catalog: Path, shown: list[str]) -> dict[str, list
     from producers.sample_shop.feedback import history_file, simulate_feedback
     from schemas.sample import SAMPLE_SOURCE
 
-    if has_real_feedback(kafka.settings) or any(each.source != SAMPLE_SOURCE for each in onboarded_articles(kafka)):
-        say("This home holds data of your own, so no simulated feedback is added; try another FASHIONDNA_HOME.")
+    if has_real_feedback(kafka.settings) or any(
+        each.source != SAMPLE_SOURCE for each in onboarded_articles(kafka)
+    ):
+        say(
+            "This home holds data of your own, so no simulated feedback is added; try another FASHIONDNA_HOME."
+        )
         return {}
     say("Importing two years of simulated sales and returns for the sample shop.")
     if not history_file(catalog).exists():  # a later day's history would have other events under the same ids

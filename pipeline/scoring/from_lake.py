@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from infra.errors import NotFoundError
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import read_topic
 from infra.settings import Settings
@@ -33,9 +32,13 @@ def score_now(
         Subject(article_id, states.pop(article_id, None), vector, dict(attributes or ()), source)
         for article_id, attributes, source, vector in details
     ]
-    subjects += [Subject(each, states[each], None, {}) for each in states.keys() - _withdrawn(kafka, set(states))]
+    subjects += [
+        Subject(each, states[each], None, {}) for each in states.keys() - _withdrawn(kafka, set(states))
+    ]
     for chunk in chunks(filter(live.applies_to, subjects)):
-        yield from zip((each.article_id for each in chunk), scorer.score(live.fit, version, chunk), strict=True)
+        yield from zip(
+            (each.article_id for each in chunk), scorer.score(live.fit, version, chunk), strict=True
+        )
 
 
 def _rows(

@@ -154,9 +154,7 @@ class Partition:
         """The group's offsets say where Faust resumes, and show others the lag and the fit in use."""
         position, name, number = self.position, self._kafka.name, self._number
         stored = Output(self._changelog, POSITION_KEY, position.model_dump_json().encode(), partition=number)
-        wanted = (
-            self._embeddings_read if self._live else self._kafka.end_offsets(self._embeddings)[number]
-        )
+        wanted = self._embeddings_read if self._live else self._kafka.end_offsets(self._embeddings)[number]
         offsets = [
             TopicPartition(name(topics.COUNTED_FEEDBACK), number, position.feedback, position.stamp),
             TopicPartition(name(self._embeddings), number, wanted),

@@ -93,7 +93,9 @@ class Replica:
             self._live = load_fit(self._kafka.settings, self._scorer, self._version)
         except UnavailableError:
             raise
-        except FashionDNAError as error:  # the service must stay up, or `up` would fail and nobody could fit again
+        except (
+            FashionDNAError
+        ) as error:  # the service must stay up, or `up` would fail and nobody could fit again
             log.error("nothing is scored", stage=self._scorer.name, cause=str(error))
             self._live = None
         self._seen = changed

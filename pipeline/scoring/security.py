@@ -3,6 +3,7 @@
 import ssl
 import tempfile
 import time
+from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -77,8 +78,9 @@ class _ClientCredentials(AbstractTokenProvider):  # type: ignore[misc]
             form = {"grant_type": "client_credentials"} | (
                 {"scope": options["scope"]} if "scope" in options else {}
             )
-            login = aiohttp.BasicAuth(options["client.id"], options["client.secret"])
-            async with aiohttp.request("POST", options["token.endpoint.url"], data=form, auth=login) as reply:
+            login = b64encode(f"{options['client.id']}:{options['client.secret']}".encode()).decode()
+            url, headers = options["token.endpoint.url"], {"Authorization": f"Basic {login}"}
+            async with aiohttp.request("POST", url, data=form, headers=headers) as reply:
                 reply.raise_for_status()
                 granted = await reply.json()
             self._token = granted["access_token"]

@@ -33,7 +33,11 @@ class Subjects:
 
     def put_embeddings(self, changes: Changes) -> None:
         rows: list[tuple[str, bytes | None, bytes | None]] = [
-            (each.article_id, np.array(each.embedding, np.float32).tobytes(), orjson.dumps([each.attributes, each.source]))
+            (
+                each.article_id,
+                np.array(each.embedding, np.float32).tobytes(),
+                orjson.dumps([each.attributes, each.source]),
+            )
             for each in changes.records
         ]
         rows += [(article_id, None, None) for article_id in changes.withdrawn]

@@ -39,14 +39,23 @@ class Tally(Scorer):
 
     def score(self, fit, version, subjects):
         axes = [None if each.embedding is None else int(each.embedding.argmax()) for each in subjects]
-        return [RootModel([fit, version, axis, int(each.state or 0)]) for each, axis in zip(subjects, axes, strict=True)]
+        return [
+            RootModel([fit, version, axis, int(each.state or 0)])
+            for each, axis in zip(subjects, axes, strict=True)
+        ]
 
 
 @pytest.fixture
 def kafka(system, tmp_path):
     prefix = f"{PREFIX}{uuid.uuid4().hex[:8]}."
     kafka = Kafka(Settings(home=tmp_path, kafka=system.addresses["kafka"], topic_prefix=prefix, partitions=1))
-    own = [topics.COUNTED_FEEDBACK, topics.DEAD_LETTERS, Tally.topic, changelog(Tally()), *map(topics.embeddings, "ab")]
+    own = [
+        topics.COUNTED_FEEDBACK,
+        topics.DEAD_LETTERS,
+        Tally.topic,
+        changelog(Tally()),
+        *map(topics.embeddings, "ab"),
+    ]
     kafka.ensure_topics(own)
     yield kafka
     for topic in own:
@@ -90,7 +99,10 @@ def test_a_fetch_that_is_repeated_lost_or_a_zombies_changes_no_count(kafka):
 
 
 def test_the_agent_follows_fits_withdrawals_and_promotions_and_skips_aborted_events(kafka):
-    context, stop = Context(kafka.settings, kafka, ModelSwitch(live="a", running=["a", "b"])), threading.Event()
+    context, stop = (
+        Context(kafka.settings, kafka, ModelSwitch(live="a", running=["a", "b"])),
+        threading.Event(),
+    )
     aborting = kafka.producer("aborting")
     aborting.init_transactions()
     aborting.begin_transaction()

@@ -21,7 +21,10 @@ TIGHT, TRUE, NEW, GONE = "=size/tight <b>", "size-true", "size-new", "size-gone"
 
 def history(article_id, small, chance):
     for _ in range(120):
-        event = {"article_id": article_id, "occurred_at": str(date(2025, 1, 1) + timedelta(chance.randrange(600)))}
+        event = {
+            "article_id": article_id,
+            "occurred_at": str(date(2025, 1, 1) + timedelta(chance.randrange(600))),
+        }
         yield event | {"kind": "sale"}
         if fit := chance.choices(["too_small", "too_large", None], [small, 0.05, 0.95 - small])[0]:
             yield event | {"kind": "return", "fit": fit}
@@ -46,14 +49,25 @@ def test_the_command_the_topic_the_api_and_the_export_agree(system, web, fitted)
     ids = [TIGHT, TRUE, NEW, "size-unseen-0"]
     *shown, unknown = system.run("size", "show", *ids, "size-never-heard-of")
     published = system.in_topic("scores.size")
-    assert shown == [published[name] for name in ids] == [web.get(f"size/articles/{name}").json() for name in ids]
-    assert [(score["flag"], score["buyers"]) for score in shown] == [("too_small", 120), (None, 120), (None, 0), (None, 120)]
+    assert (
+        shown
+        == [published[name] for name in ids]
+        == [web.get(f"size/articles/{name}").json() for name in ids]
+    )
+    assert [(score["flag"], score["buyers"]) for score in shown] == [
+        ("too_small", 120),
+        (None, 120),
+        (None, 0),
+        (None, 120),
+    ]
     assert (shown[2]["category"], shown[3]["prior"]) == ("Size test", "shop")
     assert {name for name, value in unknown.items() if value is not None} == {"article_id"}
     assert shown[0] in web.get("size/flags").json()
     exported = system.attempt("size", "export").stdout
     assert exported.splitlines() == web.get("size/flags.csv").content.decode().splitlines()
-    assert [f"'{TIGHT}", f"'{TIGHT}", "Size test", "too_small"] in [row[:4] for row in csv.reader(io.StringIO(exported))]
+    assert [f"'{TIGHT}", f"'{TIGHT}", "Size test", "too_small"] in [
+        row[:4] for row in csv.reader(io.StringIO(exported))
+    ]
 
 
 def test_a_withdrawn_article_loses_its_score_although_it_has_feedback(system, web, fitted):
@@ -79,7 +93,9 @@ def test_kill_9_and_rebalances_give_the_scores_of_an_undisturbed_run(system, fit
 
     def publish(run, pause):
         for event in events:
-            system.producer.produce(f"{PREFIX}feedback", json.dumps(event | {"article_id": run + event["article_id"]}))
+            system.producer.produce(
+                f"{PREFIX}feedback", json.dumps(event | {"article_id": run + event["article_id"]})
+            )
             hurry.wait(pause)
         system.producer.flush()
 
@@ -114,5 +130,9 @@ def test_kill_9_and_rebalances_give_the_scores_of_an_undisturbed_run(system, fit
     system.settle()
     for scorer in SCORERS:
         shown = system.run(scorer, "show", *(f"calm-{name}" for name in names))
-        assert scores(scorer, "rough-") == scores(scorer, "calm-") == [each | {"article_id": None} for each in shown]
+        assert (
+            scores(scorer, "rough-")
+            == scores(scorer, "calm-")
+            == [each | {"article_id": None} for each in shown]
+        )
     assert {score["flag"] for score in scores("size", "rough-")} >= {"too_small", None}

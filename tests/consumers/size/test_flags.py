@@ -19,7 +19,9 @@ SCORER = SizeScorer()
 @pytest.fixture(scope="module")
 def model():
     chance = np.random.default_rng(0)
-    return learn(np.array([chance.multinomial(80, chance.dirichlet([4, 4, 32])) for _ in range(300)], float), NO_PHOTOS)
+    return learn(
+        np.array([chance.multinomial(80, chance.dirichlet([4, 4, 32])) for _ in range(300)], float), NO_PHOTOS
+    )
 
 
 def reviews(fits):
@@ -35,7 +37,12 @@ def test_neither_order_nor_batching_changes_the_state(size):
     chance = random.Random(size)
     kinds, fits = [*counts.KINDS, "view", "stock"], [*counts.REMARKS, None]
     events = [
-        Event(START + timedelta(seconds=chance.randrange(10**7)), chance.choice(kinds), chance.randrange(3), chance.choice(fits))
+        Event(
+            START + timedelta(seconds=chance.randrange(10**7)),
+            chance.choice(kinds),
+            chance.randrange(3),
+            chance.choice(fits),
+        )
         for _ in range(size)
     ]
     whole, pieces = SCORER.count(None, events), None
@@ -65,9 +72,16 @@ def test_a_buyer_counts_once_however_the_shop_reports(model, events, buyers):
 def test_the_update_agrees_with_weighing_draws_from_the_prior():
     chance, said = np.random.default_rng(0), np.array([[4.0, 1, 7]])
     prior = Belief(np.array([[0.7, 0.3]]), np.array([[[3.0, 3, 30], [6, 1, 12]]]))
-    draws = np.vstack([chance.dirichlet(alphas, size) for alphas, size in zip(prior.alphas[0], (140_000, 60_000), strict=True)])
+    draws = np.vstack(
+        [
+            chance.dirichlet(alphas, size)
+            for alphas, size in zip(prior.alphas[0], (140_000, 60_000), strict=True)
+        ]
+    )
     likelihood, posterior = (draws**said).prod(1), update(prior, said)
-    np.testing.assert_allclose(expected_shares(posterior)[0], np.average(draws, 0, likelihood)[:2], atol=0.003)
+    np.testing.assert_allclose(
+        expected_shares(posterior)[0], np.average(draws, 0, likelihood)[:2], atol=0.003
+    )
     above = np.average(draws[:, 0] > 0.25, weights=likelihood)
     assert chance_above(posterior, 0, np.array([0.25]))[0] == pytest.approx(above, abs=0.01)
 
@@ -84,7 +98,9 @@ def test_a_flag_holds_while_certainty_hovers_and_comes_down_when_it_falls(model)
     for _ in range(150):  # each buyer pushes the certainty back across the line
         fits.append("ok" if course and course[-1].certainty >= flags.RAISE_AT else "too_small")
         course.append(scored(model, reviews(fits)))
-    crossings = sum((a.certainty >= flags.RAISE_AT) != (b.certainty >= flags.RAISE_AT) for a, b in pairwise(course))
+    crossings = sum(
+        (a.certainty >= flags.RAISE_AT) != (b.certainty >= flags.RAISE_AT) for a, b in pairwise(course)
+    )
     assert crossings > 20
     assert sum(a.flag != b.flag for a, b in pairwise(course)) == 1
     raised = next(score for score in course if score.flag)

@@ -26,12 +26,17 @@ def shop(tight, seed=0):
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     truth = tight(traits, chance)
     categories = [("Coats", "Shoes")[row // 3 % 2] for row in range(len(truth))]
-    shares = [(0.3 if small else 0.06, 0.2 if name == "Shoes" else 0.04) for small, name in zip(truth, categories, strict=True)]
+    shares = [
+        (0.3 if small else 0.06, 0.2 if name == "Shoes" else 0.04)
+        for small, name in zip(truth, categories, strict=True)
+    ]
     outcomes = np.array([chance.multinomial(80, [*each, 1 - sum(each)]) for each in shares[:KNOWN]], float)
     ids = [f"a{row}" for row in range(len(truth))]
     styles = [f"s{row // 3}" for row in range(KNOWN)]
     model = learn(outcomes, Photographed(ids[:KNOWN], styles, categories[:KNOWN], vectors[:KNOWN]))
-    subjects = [Subject(ids[row], None, vectors[row], {"Product Type": [categories[row]]}) for row in range(len(ids))]
+    subjects = [
+        Subject(ids[row], None, vectors[row], {"Product Type": [categories[row]]}) for row in range(len(ids))
+    ]
     return SizeModel.of(model.to_bytes()), subjects, truth
 
 
@@ -50,12 +55,16 @@ def test_a_new_article_is_judged_by_its_photos_and_its_category():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_photos_that_tell_nothing_are_left_out_though_colourways_look_and_fit_alike(seed):
-    model, subjects, _ = shop(lambda traits, chance: np.repeat(chance.random(200) < 0.2, 3)[: len(traits)], seed)
+    model, subjects, _ = shop(
+        lambda traits, chance: np.repeat(chance.random(200) < 0.2, 3)[: len(traits)], seed
+    )
     scores = SizeScorer().score(model, "v", subjects)
     assert {(score.prior, score.flag) for score in scores} == {("category", None)}
 
 
-@pytest.mark.parametrize("outcomes", [[[0, 0, 1]], [[1, 0, 0]], [[0, 5, 0], [0, 9, 0]], [[10**9, 0, 10**12]] * 3])
+@pytest.mark.parametrize(
+    "outcomes", [[[0, 0, 1]], [[1, 0, 0]], [[0, 5, 0], [0, 9, 0]], [[10**9, 0, 10**12]] * 3]
+)
 def test_a_tiny_or_lopsided_shop_still_gets_proper_shares(outcomes):
     model = learn(np.array(outcomes, float), size_quality.NO_PHOTOS)
     (score,) = SizeScorer().score(model, "v", [Subject("new", None, np.ones(128, "f"), {})])
@@ -78,7 +87,11 @@ def test_a_damaged_fit_asks_for_a_new_one():
 
 
 def test_ten_real_reviews_tell_more_than_their_raw_share(shared_data):
-    first, later = size_quality.first_and_later_reviews(shared_data / "fit-renttherunway/fit_feedback.parquet")
-    ours, raw = (size_quality.judge(shares, later) for shares in (size_quality.shares_from(first), first[:, :2] / 10))
+    first, later = size_quality.first_and_later_reviews(
+        shared_data / "fit-renttherunway/fit_feedback.parquet"
+    )
+    ours, raw = (
+        size_quality.judge(shares, later) for shares in (size_quality.shares_from(first), first[:, :2] / 10)
+    )
     assert ours["mean AUC"] > raw["mean AUC"] + 0.005
     assert ours["calibration error"] < raw["calibration error"] / 2

@@ -13,7 +13,10 @@ from pipeline.scoring.security import aiokafka_security
 
 def shake_hands(client_context, server_context, host):
     there, back = ssl.MemoryBIO(), ssl.MemoryBIO()
-    client, server = client_context.wrap_bio(back, there, server_hostname=host), server_context.wrap_bio(there, back, True)
+    client, server = (
+        client_context.wrap_bio(back, there, server_hostname=host),
+        server_context.wrap_bio(there, back, True),
+    )
     for end in (client, server) * 3:
         try:
             end.do_handshake()
