@@ -5,17 +5,18 @@ from schemas.size import SizeScore
 
 
 def reason(score: SizeScore) -> str:
-    side = score.flag or score.leaning
-    word, said = side.removeprefix("too_"), getattr(score, f"said_{side}")
-    usual = f"{getattr(score, f'usual_{side}'):.0%} is usual {f'for {score.category}' if score.category else 'here'}"
+    side = score.leaning
+    word = side.removeprefix("too_")
+    said, usual, prior, bar = (getattr(score, f"{name}_{side}") for name in ("said", "usual", "prior", "bar"))
     seen = f"{said:,} of {score.buyers:,} buyers said too {word}" if score.buyers else "No buyers yet"
-    start = (
-        f", and its photos suggest {getattr(score, f'prior_{side}'):.0%}" if score.prior == "photos" else ""
+    place = f"for {score.category}" if score.category else "in this shop"
+    photos = f", and its photos suggest {prior:.0%}" if score.prior == "photos" else ""
+    percent = min(int(100 * score.certainty), 99)  # rounded down, or 89.9 would seem to be enough
+    chance = (
+        f"The chance that over {bar:.0%} will say too {word} is {f'{percent}%' if percent else 'under 1%'}"
     )
-    certain = min(score.certainty, 0.99)
-    verdict = f"{certain:.0%} certain that over {getattr(score, f'bar_{side}'):.0%} will say too {word}"
+    evidence = f"{seen}; {usual:.0%} is usual {place}{photos}. {chance}"
     if not score.flag:
-        return f"No flag. {seen}; {usual}{start}. It is {verdict}, and a flag needs {RAISE_AT:.0%}."
-    stays = f" The flag stays until that falls below {LOWER_AT:.0%}." if certain < RAISE_AT else ""
-    advice = "up" if side == "too_small" else "down"
-    return f"Runs {word}: advise a size {advice}. {seen}; {usual}{start}. It is {verdict}.{stays}"
+        return f"No flag. {evidence}, and a flag needs {RAISE_AT:.0%}."
+    stays = f", and the flag stays until that is below {LOWER_AT:.0%}" if score.certainty < RAISE_AT else ""
+    return f"Runs {word}: advise a size {'up' if side == 'too_small' else 'down'}. {evidence}{stays}."
