@@ -15,7 +15,7 @@ from consumers.axes.direction import auc, is_further, learn_direction
 from consumers.checks.catalogue import Catalogue, vectors
 from consumers.checks.duplicates import DuplicateFinder
 from consumers.checks.labelled import Labelled
-from consumers.checks.looks import learn_looks
+from consumers.checks.learning import learn_looks
 from consumers.checks.tags import judge
 from consumers.checks.verdicts import Pair, Verdicts, pair_of
 from infra.kafka.changes import Changes

@@ -11,7 +11,7 @@ import psutil
 from benchmarks.checks.records import record_of
 from consumers.checks.checking import Checking
 from consumers.checks.labelled import Labelled
-from consumers.checks.looks import learn_looks
+from consumers.checks.learning import learn_looks
 from consumers.checks.pacing import take_the_back_seat
 from consumers.checks.stage import ARTICLES_AT_ONCE
 from infra.kafka import groups

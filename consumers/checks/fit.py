@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from consumers.checks.labelled import Labelled
-from consumers.checks.looks import learn_looks
+from consumers.checks.learning import learn_looks
 from consumers.checks.verdicts import Verdicts
 from infra.kafka.cluster import Kafka
 from infra.settings import Settings

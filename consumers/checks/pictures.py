@@ -16,12 +16,12 @@ Array = NDArray[np.float32]
 SIDE = 96
 # Coarse to fine: samples along a side, and the mean difference in grey levels past which it is hopeless.
 LEVELS = ((8, 8.0), (16, 6.0), (32, 6.0))
-STEPS_PER_LEVEL = 6
+STEPS_PER_LEVEL = 8
 COMPARED_SIDE = 48
 # Of the photo that shows more, along each side.
-LEAST_OVERLAP = 0.65
+LEAST_OVERLAP = 0.55
 # In grey levels. Copies stay under it in all but a few samples; a recoloured trim or another print does not.
-SAME_UP_TO = 13.0
+SAME_UP_TO = 16.0
 IGNORED_SAMPLES = 4
 # A shift by this share of a sample is resampling, not another outline.
 SLACK = 0.1

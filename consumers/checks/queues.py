@@ -1,7 +1,7 @@
 """What is open for review: the `checks` topic, less what staff have decided since."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal, get_args
@@ -56,15 +56,16 @@ class Queues:
     def count(self, queue: Queue) -> int:
         return sum(self._is_open(queue, entry) for entry in self._scores[queue])
 
-    def pairs(self) -> list[dict[str, Any]]:
-        """Those that staff confirmed, then the open ones."""
-        confirmed = sorted(
-            pair for pair, decision in self.verdicts.pairs.items() if decision.verdict == "same"
-        )
-        return [
+    def pairs(self, existing: Callable[[list[str]], Container[str]]) -> list[dict[str, Any]]:
+        """Those that staff confirmed, while both ids are among the `existing`, and then the open ones."""
+        confirmed = sorted(pair for pair, each in self.verdicts.pairs.items() if each.verdict == "same")
+        known = existing([article_id for pair in confirmed for article_id in pair]) if confirmed else ()
+        settled = [
             {"article_ids": pair, "status": "confirmed", "evidence": None, "similarity": None}
             for pair in confirmed
-        ] + [
+            if all(article_id in known for article_id in pair)
+        ]
+        return settled + [
             {"article_ids": pair_of(*entry), "status": "open"}
             | self.duplicate(entry).model_dump(include={"evidence", "similarity"})
             for entry in self.open("duplicates")

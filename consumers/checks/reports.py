@@ -9,7 +9,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from consumers.checks.fit import ROWS_AT_ONCE
 from consumers.checks.labelled import Labelled
-from consumers.checks.looks import FIT, Looks, learn_looks
+from consumers.checks.learning import learn_looks
+from consumers.checks.looks import FIT, Looks
 from consumers.checks.tags import apart, judge
 from consumers.checks.verdicts import Pair
 from infra.errors import UnavailableError

@@ -13,7 +13,8 @@ import structlog
 
 from consumers.checks.checking import Checking
 from consumers.checks.labelled import Labelled
-from consumers.checks.looks import FEWEST_ARTICLES, FIT, Looks, learn_looks
+from consumers.checks.learning import FEWEST_ARTICLES, learn_looks
+from consumers.checks.looks import FIT, Looks
 from consumers.checks.pacing import Upstream, take_the_back_seat
 from infra.errors import FashionDNAError
 from infra.kafka import groups

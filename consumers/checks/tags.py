@@ -86,7 +86,8 @@ def _missing(name: str, suggestions: list[Suggestion]) -> TagFinding:
 
 def _from_model(article: Labelled, looks: Looks | None) -> Iterator[tuple[str, TagFinding]]:
     """A model may word values otherwise than the shop, so its tags fill gaps and never contradict a claim."""
-    taken = {*article.claims, *(looks.summary.attributes if looks else ())}
+    # Nor is a shop that names no brands offered those of the shops that the model has seen.
+    taken = {BRAND_KEY, *article.claims, *(looks.summary.attributes if looks else ())}
     if taken & _CATEGORY_KEYS:
         taken |= _CATEGORY_KEYS
     for tag in article.tags:

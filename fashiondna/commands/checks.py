@@ -67,6 +67,7 @@ def duplicates(
     from consumers.checks.sheets import pairs_sheet
     from infra.kafka import groups
     from infra.kafka.switch import read_switch
+    from infra.stores.catalogue import read_articles
 
     with connected() as kafka:
         version, queues = read_switch(kafka).live, Queues(kafka)
@@ -74,7 +75,7 @@ def duplicates(
             with progress("comparing", lambda: groups.lag(kafka, groups.checks(version))) as update:
                 wait_for_checker(kafka, version, update)
         queues.refresh()
-    found = queues.pairs()
+    found = queues.pairs(lambda _: {*read_articles(kafka.settings, version, [])["article_id"].to_pylist()})
     joined = connected_groups(pair["article_ids"] for pair in found)
     document = {"model_version": version, "pairs": found, "groups": joined}
     _report(document, pairs_sheet(found), "No duplicates found.", csv, as_json)
@@ -96,7 +97,8 @@ def tags(everything: Everything = False, csv: Csv = None, as_json: AsJson = Fals
 def fit(as_json: AsJson = False) -> None:
     """Learn now what each brand and attribute value looks like. The checker also does so as the catalogue grows."""
     from consumers.checks.fit import labelled, read_lake
-    from consumers.checks.looks import FIT, learn_looks
+    from consumers.checks.learning import learn_looks
+    from consumers.checks.looks import FIT
     from consumers.checks.verdicts import Verdicts
     from infra.kafka.switch import read_switch
     from pipeline.promotion.fitted import Fitted

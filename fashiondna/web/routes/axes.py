@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel, Field
 
 from consumers.axes.axis import Definition
-from consumers.axes.direction import is_further
+from consumers.axes.direction import FEWEST_EXAMPLES, is_further
 from consumers.axes.store import Axes
 from consumers.search.space import Card, Hit
 from fashiondna.web.parameters import Count, Where
@@ -138,8 +138,12 @@ def _listed(axes: Axes, definition: Definition) -> Listed:
 def _check_spelling(shop: Shop, name: str, value: str) -> None:
     if shop.mirror.find("", [(name, value)], 0)[0]:
         return
-    known = (f"{other}={each}" for other, values in shop.mirror.values().items() for each in values)
-    spellings = {condition.casefold(): condition for condition in known if len(condition) < 100}
+    spellings = {
+        f"{other}={each}".casefold(): f"{other}={each}"
+        for other, counts in shop.mirror.values().items()
+        for each, count in counts.items()
+        if count >= FEWEST_EXAMPLES
+    }
     close = [
         spellings[each] for each in get_close_matches(f"{name}={value}".casefold(), spellings, cutoff=0.75)
     ]

@@ -84,7 +84,7 @@ def export_decisions(shop: ShopNow) -> Response:
 def export_queue(shop: ShopNow, queue: Queue) -> Response:
     with _queues(shop) as queues:
         if queue == "duplicates":
-            return csv_download(queue, *pairs_sheet(queues.pairs()))
+            return csv_download(queue, *pairs_sheet(queues.pairs(shop.mirror.cards)))
         items = _items(shop, queues, queue, queues.open(queue))
     rows = (vars(item.article) | item.finding.model_dump() for item in items)
     return csv_download(queue, *findings_sheet(rows))
