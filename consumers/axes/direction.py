@@ -26,7 +26,7 @@ class Direction(BaseModel):
     def positions(self, vectors: Vectors) -> Vectors:
         """-1 is the average article at the start, and 1 the average one at the end."""
         # Not BLAS: its threads would spin on the cores that the worker needs.
-        return np.asarray(np.einsum("...j,j->...", vectors, np.float32(self.weights)) + self.bias)
+        return np.asarray(np.einsum("...j,j->...", vectors, np.array(self.weights, np.float32)) + self.bias)
 
     def moved(self, vector: Vectors, amount: float) -> Vectors:
         """1 is as far as from the start to the end."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import faiss
 import numpy as np
@@ -69,19 +70,19 @@ class Neighbours:
             max_points_per_centroid=SAMPLES_PER_CELL,
         )
         means.train(vectors)
-        self._index = _cells(means.centroids)
+        self._index = _cells(np.asarray(means.centroids))
         self._index.add_with_ids(vectors, np.arange(len(vectors)))
         self._ids = self.ids()
         self._numbers = {article_id: number for number, article_id in enumerate(self._ids)}
         self._capacity = max(GROWTH * len(vectors), EXACT_UP_TO)
 
 
-def _cells(centres: Vectors) -> faiss.IndexIVFScalarQuantizer:
+def _cells(centres: Vectors) -> Any:
     chooser = faiss.IndexFlatIP(DIMENSIONS)
     chooser.add(centres)
     index = faiss.IndexIVFScalarQuantizer(
         chooser, DIMENSIONS, len(centres), faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT, False
     )
     index.is_trained, index.nprobe = True, PROBED_CELLS
-    index.set_direct_map_type(faiss.DirectMap.Hashtable)
+    index.set_direct_map_type(faiss.DirectMap.Hashtable)  # type: ignore[attr-defined]
     return index

@@ -57,10 +57,10 @@ def doubt(claim: Claim, attribute: Attribute, chances: Floats, shares: Floats) -
     """
     if claim.settled:
         return 0.0
-    numbers = [attribute.numbers.get(same_value(value)) for value in claim.values]
-    if not all(number is not None and shares[number] for number in numbers):
+    numbers = [attribute.numbers.get(same_value(value), -1) for value in claim.values]
+    if not all(number >= 0 and shares[number] for number in numbers):
         return WRONG_SHARE  # too rare to know its look
-    support = sum(chances.item(number) for number in numbers) / sum(shares.item(number) for number in numbers)
+    support = sum(map(chances.item, numbers)) / sum(map(shares.item, numbers))
     return float(WRONG_SHARE / (WRONG_SHARE + (1 - WRONG_SHARE) * support))
 
 

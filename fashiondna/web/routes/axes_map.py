@@ -74,7 +74,7 @@ def read_map(plot: Plotted) -> Map:
 @router.get("/map/cell")
 def read_cell(plot: Plotted, column: int, row: int, k: Count = 48) -> list[Card]:
     """The articles in one cell of that map."""
-    members = plot.grid.cells.get((column, row), [])[:k]
+    members = plot.grid.cells[column, row][:k].tolist() if (column, row) in plot.grid.cells else []
     return list(plot.shop.mirror.cards([plot.ids[number] for number in members]).values())
 
 

@@ -126,7 +126,8 @@ def decide_pair(
     shop: ShopNow, article_ids: Annotated[tuple[str, str], Body()], same: Annotated[bool, Body()]
 ) -> Decision:
     """Say whether two ids are one article, whether or not the checks found them."""
-    decision = pair_decision(*(shop.mirror.article(each).article_id for each in article_ids), same=same)
+    first, second = map(shop.mirror.article, article_ids)
+    decision = pair_decision(first.article_id, second.article_id, same)
     decide(shop.kafka, [decision])
     return decision
 
