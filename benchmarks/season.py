@@ -1,121 +1,172 @@
-"""`python -m benchmarks.season DATA [quality|speed]` measures seasons and lifecycles.
+"""`python -m benchmarks.season DATA` measures how well seasons and lifecycles are foreseen.
 
-Quality comes from the very fit and scorer that `season fit` and `season show` run, and speed from a running system.
+It runs the very fit and scorer of `season fit` and `season show`. `benchmarks.scorers` measures their speed.
 """
 
 import argparse
-import signal
-import time
-from collections.abc import Iterator
-from contextlib import suppress
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
-from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import polars as pl
-import psutil
+from numpy.typing import NDArray
 
-from benchmarks import season_quality as quality
-from benchmarks.limit import processor
-from benchmarks.operations.tools import MIB, resident
-from benchmarks.season_shop import Simulated, simulate
+from benchmarks.season_scoring import Looks, scores
+from benchmarks.season_shop import last_year, rows, simulate
 from benchmarks.system import System
-from infra.kafka import groups
-from infra.kafka.cluster import Kafka
-from infra.kafka.records import Output
-from infra.settings import Settings
-from schemas import topics
-from schemas.events import EPOCH
-from schemas.records import STARTER, Embedding
-from schemas.revisions import make_stamp, position
+from consumers.season.curves import Floats, shares, smooth
+from consumers.season.timing import seasons, weeks_apart
 
-ROWS, STREAMED, ARTICLES = 1_000_000, 200_000, 10_000
-Row = tuple[str, ...]
+Row = tuple[str, str, str]  # what was measured, our figure, the baselines'
 
-
-def measure_quality(data: Path, scratch: Path) -> Iterator[Row]:
-    embeddings = scratch / "visuelle.parquet"
-    System(scratch / "home").run("embed", data / "visuelle" / "catalog.jsonl", "--out", embeddings)
-    yield from quality.visuelle(data, quality.visuelle_looks(data, embeddings))
-    yield from quality.hermes(data, 2019)
-    yield from quality.renttherunway(data, 2017)
-    yield from quality.simulated(0)
+SHOPS: dict[str, dict[str, Any]] = {
+    "two steady years": {},
+    "demand doubles every year": {"growth": 2},
+    "half the articles sell out in their peak": {"stock_outs": 0.5},
+    "launches all year, demand halves in 10 weeks": {"launched": 1, "half_life": 10},
+    "a sale every third week": {"weekly_units": 0.33},
+    "30 weeks of records": {"weeks": 30},
+}
 
 
-def single_sales(shop: Simulated) -> pl.DataFrame:
-    """A row for each unit, at a moment of its own, in order of time."""
-    times = np.where(shop.feedback["kind"] == "sale", shop.feedback["quantity"], 1)
-    rows = shop.feedback[np.repeat(np.arange(len(times)), times)]
-    later = pl.Series(np.random.default_rng(0).integers(7 * 86_400_000, size=len(rows))).cast(
-        pl.Duration("ms")
+def error(truth: Floats, foreseen: Floats) -> float:
+    """WAPE of curves that each sum to 1."""
+    return float(np.abs(shares(truth) - shares(foreseen)).sum(1).mean())
+
+
+def visuelle_looks(data: Path, embeddings: Path) -> Looks:
+    lines = (data / "visuelle" / "catalog.jsonl").read_text().splitlines()
+    attributes = {each["article_id"]: each["attributes"] for each in map(json.loads, lines)}
+    vectors = pl.read_parquet(embeddings, columns=["article_id", "embedding"]).sort("article_id")
+    return {each: (np.array(vector, np.float32), attributes[each]) for each, vector in vectors.iter_rows()}
+
+
+def first_weeks(file: Path, looks: Looks, folds: Sequence[NDArray[np.bool_]], apart: int) -> tuple[str, str]:
+    """The articles of each fold have photos and no sales. Launches are made up, over `apart` weeks."""
+    ids = list(looks)
+    sales = pl.read_csv(file, schema_overrides={"article_id": pl.String}).filter(
+        pl.col("article_id").is_in(ids)
     )
-    quantity = pl.when(kind="sale").then(1).otherwise("quantity").alias("quantity")
-    return rows.with_columns(pl.col("occurred_at") + later, quantity).sort("occurred_at")
+    article = sales["article_id"].replace_strict(ids, range(len(ids))).to_numpy()
+    units = np.zeros((len(ids), 53), np.int64)
+    units[article, sales["week"]] = sales["units"]
+    launch = np.random.default_rng(0).integers(apart, size=len(ids))
+    dated = np.stack([np.roll(np.pad(each, (0, apart)), by) for each, by in zip(units, launch, strict=True)])
+    truth, vectors = shares(units[:, :12].astype(float)), np.stack([vector for vector, _ in looks.values()])
+    ours, mean, neighbours = np.zeros((3, *truth.shape))
+    for unseen in folds:
+        feedback = rows(ids, "sale", dated, (dated > 0) & ~unseen[:, None])
+        ours[unseen] = [
+            each.lifecycle[:12] for each in scores(feedback, looks, np.array(ids)[unseen].tolist())
+        ]
+        mean[unseen] = truth[~unseen].mean(0)
+        neighbours[unseen] = truth[~unseen][np.argsort(-vectors[unseen] @ vectors[~unseen].T)[:, :20]].mean(1)
+    tested = np.any(folds, 0)
+    wape = [f"{error(truth[tested], each[tested]):.3f}" for each in (ours, mean, neighbours)]
+    return wape[0], f"mean curve {wape[1]}, 20 nearest {wape[2]}"
 
 
-def embeddings_of(shop: Simulated) -> Iterator[Output]:
-    for number, (article_id, kind) in enumerate(zip(shop.ids, shop.kinds, strict=True)):
-        stamp = make_stamp(EPOCH, position(0, number))
-        record = Embedding(
-            article_id=article_id,
-            attributes={"category": [kind], "brand": [f"brand {number % 300}"]},
-            origin=stamp,
-            revision=stamp,
-            photos=["simulated"],
-            model_version=STARTER,
-            embedding=shop.vectors[number].tolist(),
+def visuelle(data: Path, looks: Looks) -> Iterator[Row]:
+    latest = np.array([attributes["season"][0].endswith("19") for _, attributes in looks.values()])
+    twelve, whole = (data / "visuelle" / f"sales_{name}.csv" for name in ("first_12_weeks", "lifecycle"))
+    fifths = [np.random.default_rng(1).permutation(len(looks)) % 5 == fold for fold in range(5)]
+    yield "visuelle, 12 weeks: 2019's articles from those before", *first_weeks(twelve, looks, [latest], 1)
+    yield "the same, launched on random dates", *first_weeks(twelve, looks, [latest], 104)
+    yield "the same, from the file of whole lives", *first_weeks(whole, looks, [latest], 104)
+    yield "visuelle, 12 weeks: five random folds", *first_weeks(twelve, looks, fifths, 1)
+
+
+def next_year(name: str, feedback: pl.DataFrame, year: int, least: int) -> Iterator[Row]:
+    """For the articles with `least` units both in `year` and in the one before. The fit sees no row of `year`."""
+    when = pl.col("occurred_at").dt
+    totals = feedback.group_by("article_id", year=when.iso_year(), week=when.week().clip(1, 52)).agg(
+        pl.col("quantity").sum()
+    )
+    ids = sorted(set(totals["article_id"]))
+    units = np.zeros((2, len(ids), 52))
+    for place in (0, 1):
+        part = totals.filter(year=year - 1 + place)
+        units[place, part["article_id"].replace_strict(ids, range(len(ids))), part["week"] - 1] = part[
+            "quantity"
+        ]
+    kept = (units.sum(2) >= least).all(0)
+    before, truth = units[:, kept]
+    found = scores(feedback.filter(when.iso_year() < year), {}, np.array(ids)[kept].tolist())
+    curves = np.array([each.curve for each in found])
+    name = f"{name}, {year}, {kept.sum():,} series"
+    baselines = {"last year": before, "smoothed": smooth(before, 2), "flat": np.ones_like(before)}
+    others = ", ".join(f"{label} {error(truth, each):.3f}" for label, each in baselines.items())
+    yield f"{name}: curve", f"{error(truth, curves):.3f}", others
+    off = [
+        f"{weeks_apart(each.argmax(1), truth.argmax(1)).mean():.1f}" for each in (curves, *baselines.values())
+    ]
+    yield f"{name}: weeks off the peak", off[0], f"last year {off[1]}, smoothed {off[2]}"
+
+
+def hermes(data: Path, year: int) -> Iterator[Row]:
+    """Its shares become whole units."""
+    table = pl.read_csv(data / "trends-hermes" / "f1_main_100_sequences.csv")
+    units = (table[:, 1:].to_numpy().T * 100_000).round().astype(np.int64)
+    feedback = rows(table.columns[1:], "sale", units, units > 0, datetime.fromisoformat(table[0, 0]))
+    yield from next_year("trends-hermes", feedback, year, 1)
+
+
+def renttherunway(data: Path, year: int) -> Iterator[Row]:
+    """A review stands for a unit of demand."""
+    reviews = pl.read_parquet(data / "fit-renttherunway" / "fit_feedback.parquet").with_columns(
+        occurred_at=pl.col("review_date").dt.replace_time_zone("UTC"),
+        kind=pl.lit("rating"),
+        quantity=pl.lit(1, pl.Int64),
+    )
+    series = {
+        "articles": (pl.col("item_id"), 30),
+        "categories": (pl.col("category"), 200),
+        "total": (pl.lit(0), 1),
+    }
+    for name, (column, least) in series.items():
+        feedback = reviews.with_columns(article_id=column.cast(pl.String))
+        yield from next_year(f"renttherunway's {name}", feedback, year, least)
+
+
+def simulated(seed: int) -> Iterator[Row]:
+    for name, options in SHOPS.items():
+        shop = simulate(seed, 400, **options)
+        seen = np.arange(400) < 300
+        looks: Looks = {each: (vector, {}) for each, vector in zip(shop.ids, shop.vectors, strict=True)}
+        found = scores(shop.feedback.filter(pl.col("article_id").is_in(shop.ids[:300])), looks, shop.ids)
+        curves, low, high = (
+            np.array([getattr(each, part) for each in found]) for part in ("curve", "curve_low", "curve_high")
         )
-        yield Output(topics.embeddings(STARTER), article_id, record.model_dump_json().encode())
-
-
-def measure_speed(scratch: Path) -> Iterator[Row]:
-    shop = simulate(0, ARTICLES, weekly_units=1.5, stock_outs=0.3, launched=0.2, half_life=30)
-    rows, first, second = single_sales(shop), scratch / "first.parquet", scratch / "second.parquet"
-    rows[:ROWS].write_parquet(first)
-    rows[ROWS : ROWS + STREAMED].write_parquet(second)
-    with System(scratch / "home").running() as system:
-        kafka = Kafka(Settings(home=system.home))
-        kafka.publish(embeddings_of(shop))
-        system.run("feedback", first, "--wait")
-        system.settle()
-        scorer, peak, began = psutil.Process(system.pids()["season"]), 0, time.perf_counter()
-        with system.spawn("season", "fit", stdout=DEVNULL, stderr=DEVNULL) as fitting:
-            while fitting.poll() is None:
-                with suppress(psutil.NoSuchProcess):  # it has just ended
-                    peak = max(peak, resident(fitting.pid) + resident(scorer.pid))
-                time.sleep(0.1)
-        if fitting.returncode:
-            raise SystemExit("The fit failed")
-        took = f"{time.perf_counter() - began:.0f} s, {peak / MIB:.0f} MiB with the scorer"
-        yield f"`season fit` on {ROWS:,} rows, until {ARTICLES:,} new scores are in the lake", took, ""
-
-        scorer.send_signal(signal.SIGSTOP)  # so that it has a backlog, and the machine to itself
-        try:
-            system.run("feedback", second, "--wait")
-        finally:
-            scorer.send_signal(signal.SIGCONT)
-        began, spent = time.perf_counter(), sum(scorer.cpu_times()[:2])
-        source = topics.COUNTED_FEEDBACK
-        groups.wait_for(kafka, groups.Group("season", source), kafka.end_offsets(source), 60)
-        rate, by_cpu = (
-            STREAMED / each for each in (time.perf_counter() - began, sum(scorer.cpu_times()[:2]) - spent)
+        count, main, _ = seasons(shop.curves)
+        starts, margins = np.array([(each.start - 1, each.start_margin) for each in found]).T
+        in_margin = (weeks_apart(starts, main.start) <= margins)[count == 1].mean()
+        in_band = ((low <= shop.curves) & (shop.curves <= high)).mean()
+        ours, baseline = (
+            " / ".join(f"{error(shop.curves[part], each[part]):.2f}" for part in (seen, ~seen))
+            for each in (curves, last_year(shop.units, seen))
         )
-        figure = f"{rate:,.0f} events/s ({by_cpu:,.0f} a CPU second), {resident(scorer.pid) / MIB:.0f} MiB"
-        yield f"The scorer, on a backlog of {STREAMED:,} events", figure, ""
+        yield f"Simulated: {name}", f"{ours}; in band {in_band:.0%}, in margin {in_margin:.0%}", baseline
+
+
+def quality(data: Path) -> Iterator[Row]:
+    with TemporaryDirectory() as folder:
+        embeddings = Path(folder, "visuelle.parquet")
+        System(Path(folder, "home")).run("embed", data / "visuelle" / "catalog.jsonl", "--out", embeddings)
+        yield from visuelle(data, visuelle_looks(data, embeddings))
+    yield from hermes(data, 2019)
+    yield from renttherunway(data, 2017)
+    yield from simulated(0)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("part", nargs="?", choices=["quality", "speed"])
-    arguments = parser.parse_args()
-    print(f"{processor()}\n\n| Measure | Figure | Baselines |\n| --- | --- | --- |")
-    with TemporaryDirectory() as folder:
-        parts = {
-            "quality": measure_quality(arguments.data, Path(folder)),
-            "speed": measure_speed(Path(folder)),
-        }
-        for name in [arguments.part] if arguments.part else parts:
-            for row in parts[name]:
-                print(f"| {' | '.join(row)} |", flush=True)
+    parser.add_argument("part", nargs="?", choices=["quality"])
+    data = parser.parse_args().data
+    print("| Measure | Ours | Baselines |\n| --- | --- | --- |")
+    for row in quality(data):
+        print(f"| {' | '.join(row)} |", flush=True)

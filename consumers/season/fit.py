@@ -28,8 +28,7 @@ from consumers.season.priors import Prior
 from consumers.season.reading import COLUMNS, sample_histories, survey
 from infra.settings import Settings
 from infra.stores.catalogue import read_articles, vectors_of
-from infra.stores.lake import read_table
-from schemas import tables
+from pipeline.scoring.simulated import feedback_to_fit
 
 FEWEST_WITH_PHOTOS = 8
 FEWEST_LAUNCHES = 20
@@ -37,10 +36,8 @@ SHORTEST_LIFE = 12
 
 
 def refit(settings: Settings, version: str) -> bytes:
-    feedback = read_table(settings, tables.FEEDBACK, COLUMNS, "kind != 'return'")
-    return fit(
-        pl.DataFrame(feedback), read_articles(settings, version, ["embedding", "attributes"])
-    ).to_bytes()
+    feedback = pl.DataFrame(feedback_to_fit(settings, COLUMNS, "kind != 'return'"))
+    return fit(feedback, read_articles(settings, version, ["embedding", "attributes"])).to_bytes()
 
 
 def fit(feedback: pl.DataFrame, articles: pa.Table) -> SeasonFit:

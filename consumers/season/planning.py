@@ -96,8 +96,8 @@ class Outlook:
         )
 
 
-def read_starts(settings: Settings, outlook: Outlook) -> list[ArticleStart]:
-    seasonal = "pattern IN ('one_peak', 'two_peaks')"
+def read_starts(settings: Settings, version: str, outlook: Outlook) -> list[ArticleStart]:
+    seasonal = f"pattern IN ('one_peak', 'two_peaks') AND {of_version(version)}"
     scores = read_table(settings, tables.SEASON_SCORES, SCORE_COLUMNS, seasonal)
     return outlook.starts(score for batch in scores.to_batches(10_000) for score in batch.to_pylist())
 
@@ -115,7 +115,7 @@ def sheet(
     settings: Settings, version: str, outlook: Outlook, by_category: bool
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Headings and rows, to be exported."""
-    starts = read_starts(settings, outlook)
+    starts = read_starts(settings, version, outlook)
     rows: Sequence[Start]
     if by_category:
         rows = totals(starts)

@@ -10,9 +10,8 @@ from consumers.search.space import Card
 from consumers.season import planning
 from consumers.season.planning import ArticleStart, CategoryStart, Outlook
 from fashiondna.web.parameters import Count, csv_download
-from fashiondna.web.shop import Shop, ShopNow
-from infra.errors import NotFoundError
-from infra.stores.lake import read_table, sql_text
+from fashiondna.web.scores import require_fit, stored_score
+from fashiondna.web.shop import ShopNow
 from schemas import tables
 from schemas.season import SeasonScore
 
@@ -24,11 +23,6 @@ class Starting(BaseModel):
     start: ArticleStart
 
 
-def _require_fit(shop: Shop) -> None:
-    if not shop.fitted("season", len):
-        raise NotFoundError("no season model is fitted; import feedback, then run `fashiondna season fit`")
-
-
 def _outlook(
     shop: ShopNow,
     lead_weeks: Annotated[int, Query(ge=0, le=104, description="Weeks from order to delivery.")] = 8,
@@ -37,7 +31,7 @@ def _outlook(
         date | None, Query(alias="from", description="The day to look from, if not today.")
     ] = None,
 ) -> Outlook:
-    _require_fit(shop)
+    require_fit(shop, "season")
     return Outlook(today or date.today(), lead_weeks, weeks)
 
 
@@ -47,17 +41,13 @@ Coming = Annotated[Outlook, Depends(_outlook)]
 @router.get("/articles/{article_id:path}")
 def season_score(shop: ShopNow, article_id: str) -> SeasonScore:
     """An article's 52-week curve with its start, peak and end, and its curve by week since launch."""
-    _require_fit(shop)
-    rows = read_table(shop.settings, tables.SEASON_SCORES, predicate=f"article_id = {sql_text(article_id)}")
-    if not len(rows):
-        raise NotFoundError(f"{article_id} has no season score yet")
-    return SeasonScore(**rows.to_pylist()[0])
+    return SeasonScore(**stored_score(shop, "season", tables.SEASON_SCORES, article_id))
 
 
 @router.get("/starts")
 def season_starts(shop: ShopNow, outlook: Coming) -> list[CategoryStart]:
     """How many articles of each category come into season in each coming week, and when to order them by."""
-    return planning.totals(planning.read_starts(shop.settings, outlook))
+    return planning.totals(planning.read_starts(shop.settings, shop.version, outlook))
 
 
 @router.get("/starts/articles")
@@ -68,7 +58,8 @@ def starting_articles(
     k: Count = 24,
 ) -> list[Starting]:
     """A category's articles, soonest first."""
-    starts = [each for each in planning.read_starts(shop.settings, outlook) if each.category == category][:k]
+    starts = planning.read_starts(shop.settings, shop.version, outlook)
+    starts = [each for each in starts if each.category == category][:k]
     cards = shop.space.cards([each.article_id for each in starts])
     return [Starting(article=cards.get(each.article_id), start=each) for each in starts]
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.season_quality import error
+from benchmarks.season import error
 from benchmarks.season_scoring import embeddings_table, scores, subjects
 from benchmarks.season_shop import MONDAY, last_year, rows, simulate, true_curve
 from consumers.season.fit import fit

@@ -2,7 +2,7 @@ import { api, badge, empty, h, number, percent, plural, section, stylesheet, svg
 
 const [HEIGHT, LEFT, TOP, BOTTOM] = [200, 34, 8, 20];
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
-const SOURCES = {
+const BASES = {
   looks: () => "its photos and attributes alone",
   demand: (own) => own,
   looks_and_demand: (own) => `its photos, its attributes and ${own}`,
@@ -99,11 +99,11 @@ function firstOrder({ lifecycle, launches_known }) {
 
 const figure = (title, drawing, caption) => h("figure", { class: "panel" }, h("h3", title), drawing, h("figcaption", { class: "muted" }, caption));
 
-export default async function season({ article_id }) {
+export default async function season({ article_id, source }) {
   stylesheet("season.css");
   const score = await api(`season/articles/${encodeURIComponent(article_id)}`).catch((error) => (error.status === 404 ? error : Promise.reject(error)));
   if (score instanceof Error) return section("Season", empty(`No curve: ${score.message}.`));
-  const source = SOURCES[score.basis](`its ${plural(score.units, score.demand_kind)}`);
+  const basis = BASES[score.basis](`its ${plural(score.units, score.demand_kind)}`);
   return section(
     "Season",
     h(
@@ -116,7 +116,13 @@ export default async function season({ article_id }) {
         figure("Through the year", yearPlot(score), "Each week's share of the year's demand. The band holds the true share four times in five; the dashed line is an average week."),
         figure("By week since launch", lifePlot(score), firstOrder(score)),
       ),
-      h("p", { class: "muted" }, badge(`${percent(score.uncertainty)} uncertain`, score.uncertainty > 0.2 ? "warn" : ""), ` From ${source}.`),
+      h(
+        "p",
+        { class: "row muted" },
+        badge(`${percent(score.uncertainty)} uncertain`, score.uncertainty > 0.2 ? "warn" : ""),
+        source === "drawn-sample" && badge("Simulated feedback"),
+        `From ${basis}.`,
+      ),
     ),
   );
 }

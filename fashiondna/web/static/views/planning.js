@@ -1,4 +1,4 @@
-import { api, articleLink, badge, button, card, download, empty, field, fill, go, grid, h, heading, into, number, percent, photo, plural, section, select, stylesheet, table } from "../ui.js";
+import { api, articleLink, badge, button, card, download, empty, field, fill, go, grid, h, heading, into, notice, number, percent, photo, plural, section, select, stylesheet, table } from "../ui.js";
 
 const ARTICLES = 24;
 const ROWS = 25;
@@ -108,6 +108,11 @@ async function sizeFlags() {
   ];
 }
 
+async function sampleNotice() {
+  const found = await api("articles", { params: { where: "source=drawn-sample", k: 1 } });
+  return found.total ? notice("The sample shop's sales and returns are simulated.") : null;
+}
+
 export default {
   title: "Planning",
   async render(root, parameters) {
@@ -125,8 +130,12 @@ export default {
       field("Lead time, weeks", h("input", { id: "lead-weeks", name: "lead_weeks", type: "number", min: 0, max: 104, required: true, value: outlook.lead_weeks })),
       field("Look ahead", select(OUTLOOKS, weeks, { id: "look-ahead", name: "weeks" })),
     );
-    const [seasons, sizes] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
-    fill(root, heading("Planning", "What to order when, and which articles do not fit.", form), section("Coming season starts", seasons), section("Size flags", sizes));
-    await Promise.all([into(seasons, () => seasonStarts(outlook).catch(orUnfitted)), into(sizes, () => sizeFlags().catch(orUnfitted))]);
+    const [sample, seasons, sizes] = [h("div"), h("div", { class: "stack" }), h("div", { class: "stack" })];
+    fill(root, heading("Planning", "What to order when, and which articles do not fit.", form), sample, section("Coming season starts", seasons), section("Size flags", sizes));
+    await Promise.all([
+      into(sample, sampleNotice),
+      into(seasons, () => seasonStarts(outlook).catch(orUnfitted)),
+      into(sizes, () => sizeFlags().catch(orUnfitted)),
+    ]);
   },
 };
