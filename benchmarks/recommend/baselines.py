@@ -36,7 +36,9 @@ class Past:
     def best(self, scores: np.ndarray) -> Lists:
         """Fifty for each customer, without what they have had."""
         scores = np.where(self.matrix(np.ones(len(self.days)))[self.asked].toarray() > 0, -np.inf, scores)
-        return list(self.articles[np.argpartition(-scores, 50)[:, :50]].tolist())
+        best = np.argpartition(-scores, 50)[:, :50]
+        order = np.take_along_axis(-scores, best, 1).argsort(1)
+        return list(self.articles[np.take_along_axis(best, order, 1)].tolist())
 
 
 def popularity(past: Past, days: int) -> Lists:
@@ -73,12 +75,12 @@ GRIDS: dict[str, tuple[Callable[..., Lists], Mapping[str, tuple[float, ...]]]] =
 }
 
 
-def tuned_baselines(validation: Split, test: Split) -> dict[str, tuple[dict[str, Any], float, Lists]]:
-    """Each one's best settings, their recall on the validation period, and their lists for the test."""
+def tuned_baselines(validation: Split, test: Split) -> dict[str, tuple[dict[str, Any], Lists]]:
+    """Each one's best settings on the validation period, and its lists for the test."""
     tuning, testing, results = Past(validation), Past(test), {}
     for name, (method, grid) in GRIDS.items():
         options = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
         recalls = [validation.recall(method(tuning, **each)) for each in options]
         best = options[int(np.argmax(recalls))]
-        results[name] = best, max(recalls), method(testing, **best)
+        results[name] = best, method(testing, **best)
     return results

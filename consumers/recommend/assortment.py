@@ -86,9 +86,9 @@ class Assortment:
 
     def articles(self, article_ids: Sequence[str]) -> list[Article]:
         """Those that have photos, and are not withdrawn."""
-        onboarded, found = [key for key in dict.fromkeys(article_ids) if self.revisions.get(key)], []
-        for start in range(0, len(onboarded), IDS_AT_ONCE):
-            ids = onboarded[start : start + IDS_AT_ONCE]
+        wanted, found = [key for key in dict.fromkeys(article_ids) if not self.revisions.is_withdrawn(key)], []
+        for start in range(0, len(wanted), IDS_AT_ONCE):
+            ids = wanted[start : start + IDS_AT_ONCE]
             vectors = self.space.vectors(ids)
             found += [
                 Article(key, vectors[key], card.attributes, card.style_id, card.price)

@@ -56,7 +56,7 @@ def boards(shop: Assortment, clusters: pa.Table, k: int) -> list[Board]:
     for (segment, size), counts in zip(sizes.items(), wanted, strict=True):
         surplus = shares(counts) - shares(wanted.sum(0)) * (len(sizes) > 1)
         best = {events.article_ids[each]: float(surplus[each]) for each in _most(surplus)}
-        cards = shop.space.cards([key for key in best if shop.revisions.get(key)])
+        cards = shop.space.cards(list(best))
         shown = (  # those with photos first
             (Choice(key, best[key]), style_of(cards[key]) if key in cards else hash(key))
             for key in dict.fromkeys([*cards, *best])
@@ -76,7 +76,7 @@ def _trait_shares(shop: Assortment, counts: Array) -> dict[tuple[str, str], floa
     totals = np.cumsum(counts)
     drawn = np.searchsorted(totals, totals[-1] * (np.arange(DESCRIBED_BY) + 0.5) / DESCRIBED_BY)
     ids = [shop.demand.events.article_ids[each] for each in drawn]
-    cards = shop.space.cards([key for key in set(ids) if shop.revisions.get(key)])
+    cards = shop.space.cards(sorted(set(ids)))
     described = [cards[key].attributes for key in ids if key in cards]
     found = Counter(
         (name, value) for each in described for name, values in each.items() for value in set(values)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from consumers.recommend.articles import Article
 from consumers.recommend.events import Array, Events
 from consumers.recommend.model import Model
 from consumers.recommend.popularity import popularity
@@ -22,11 +23,11 @@ def _best(scores: Array, count: int) -> Array:
 
 
 def exact_lists(
-    model: Model, past: Events, customers: Array, offered: Sequence[str]
+    model: Model, past: Events, customers: Array, offered: Sequence[str], new: Sequence[Article] = ()
 ) -> dict[str, list[list[str]]]:
     """Each method's best articles for each customer, with the candidates found by a plain scan."""
-    nothing = model.encode([])
-    scorer = Scorer(model, past, popularity(past), lambda ids: model.articles.take(ids, nothing))
+    fresh = model.encode(new)
+    scorer = Scorer(model, past, popularity(past), lambda ids: model.articles.take(ids, fresh))
     vectors, rows = scorer.vectors(offered), {article_id: row for row, article_id in enumerate(offered)}
     recent = past.interest * (past["day"] > past["day"][-1] - POPULAR_DAYS)
     counts = np.bincount(past["article"], recent, len(past.articles) + 1)

@@ -65,9 +65,8 @@ def recommender(shop: Shop, assortment: Assortment) -> Recommender:
     return Recommender(assortment, search)
 
 
-def offers(shop: Shop, assortment: Assortment, choices: Sequence[Choice]) -> list[Offer]:
-    onboarded = [key for key, _ in choices if assortment.revisions.get(key)]
-    cards = shop.space.cards(onboarded) if onboarded else {}
+def offers(shop: Shop, choices: Sequence[Choice]) -> list[Offer]:
+    cards = shop.space.cards([key for key, _ in choices])
     return [
         Offer(**(vars(cards[key]) if key in cards else {"article_id": key}), score=score)
         for key, score in choices

@@ -64,7 +64,7 @@ def recommend_for(
     advisor = recommender(shop, stocked)
     (choices,) = advisor.recommend([visit.customer_id], k, visit.clicks)
     basis = advisor.basis(visit.customer_id, visit.clicks)
-    return Recommended(customer_id=visit.customer_id, basis=basis, hits=offers(shop, stocked, choices))
+    return Recommended(customer_id=visit.customer_id, basis=basis, hits=offers(shop, choices))
 
 
 @router.post("/for", response_model=list[Recommended])
@@ -87,7 +87,7 @@ def rank(shop: ShopNow, stocked: Stocked, asked: ListToRank) -> Ranked:
     return Ranked(
         customer_id=asked.customer_id,
         basis=advisor.basis(asked.customer_id, asked.clicks),
-        hits=offers(shop, stocked, advisor.rank(asked.article_ids, asked.customer_id, asked.clicks)),
+        hits=offers(shop, advisor.rank(asked.article_ids, asked.customer_id, asked.clicks)),
         left_out=[key for key in dict.fromkeys(asked.article_ids) if not stocked.is_available(key)],
     )
 
@@ -95,7 +95,7 @@ def rank(shop: ShopNow, stocked: Stocked, asked: ListToRank) -> Ranked:
 @router.get("/alternatives/{article_id:path}")
 def find_alternatives(shop: ShopNow, stocked: Stocked, article_id: str, k: Count = 12) -> Offers:
     """In stock, of the same category, and of different styles."""
-    return Offers(hits=offers(shop, stocked, alternatives.alternatives(stocked, article_id, k)))
+    return Offers(hits=offers(shop, alternatives.alternatives(stocked, article_id, k)))
 
 
 @router.get("/outfit")
@@ -111,7 +111,7 @@ def complete_look(
     if not (stylist := shop.fitted(looks.NAME, looks.Stylist.from_bytes)):
         raise not_fitted()
     parts = stylist.complete(stocked, article_id, categories, k)
-    return [LookPart(category=part.kind, hits=offers(shop, stocked, part.choices)) for part in parts]
+    return [LookPart(category=part.kind, hits=offers(shop, part.choices)) for part in parts]
 
 
 @router.get("/history")
@@ -121,7 +121,7 @@ def history(
     """The events that a customer's recommendations rest on, newest first."""
     events = stocked.demand.events
     rows = events.of(events.customers.get(customer_id, -1))[::-1][:LENGTH]
-    articles = offers(shop, stocked, [Choice(events.article_ids[number], 0) for number in rows["article"]])
+    articles = offers(shop, [Choice(events.article_ids[number], 0) for number in rows["article"]])
     return [
         Happened(
             action=ACTION_NAMES[row["action"]],

@@ -75,7 +75,7 @@ def _state(name: str, account: campaigns.Account) -> CampaignState:
 @router.post("/lookalikes")
 def find_lookalikes(shop: ShopNow, stocked: Stocked, article_ids: Articles, k: Count = 12) -> Lookalikes:
     """Available articles that look like any of these."""
-    return Lookalikes(hits=offers(shop, stocked, alternatives.lookalikes(stocked, article_ids, k)))
+    return Lookalikes(hits=offers(shop, alternatives.lookalikes(stocked, article_ids, k)))
 
 
 @router.post("/audience")
@@ -126,7 +126,7 @@ def fill_slots(
     """For one visit, one a campaign, each charged its bid. A slot stays empty if no article is relevant."""
     ranked = campaigns.auction(recommender(shop, stocked), ledger.accounts(), visit.customer_id, visit.clicks)
     # Before the charge, so that nothing is paid for an answer that fails.
-    shown = dict(zip(ranked, offers(shop, stocked, [slot.choice for slot in ranked]), strict=True))
+    shown = dict(zip(ranked, offers(shop, [slot.choice for slot in ranked]), strict=True))
     sold = ranked[:slots] if preview else campaigns.charge(ledger, ranked, slots)
     return [
         Sponsored(**vars(shown[slot]), campaign_id=slot.campaign_id, cost=float(slot.cost)) for slot in sold
@@ -143,7 +143,7 @@ def mood_boards(
             segment=each.segment,
             customers=each.customers,
             traits=each.traits,
-            hits=offers(shop, stocked, each.articles),
+            hits=offers(shop, each.articles),
         )
         for each in boards.boards(stocked, read_table(shop.settings, CUSTOMER_CLUSTERS), k)
     ]
