@@ -25,4 +25,6 @@ if __name__ == "__main__":
         print()
         with TemporaryDirectory() as scratch:
             for number, row in enumerate(MEASUREMENTS[name](arguments.data.resolve(), Path(scratch))):
-                print(f"| {' | '.join(row)} |" + (f"\n|{' --- |' * len(row)}" if not number else ""), flush=True)
+                print(
+                    f"| {' | '.join(row)} |" + (f"\n|{' --- |' * len(row)}" if not number else ""), flush=True
+                )

@@ -31,10 +31,17 @@ def measure(data: Path, scratch: Path) -> Rows:
 
     yield f"{len(numbers):,} customers", "Recall@50", "Against 90-day popularity", "NDCG@10"
     baselines = {
-        f"{name}: {', '.join(f'{key} {value}' for key, value in options.items())}": ranks_of(lists, test.next_articles)
+        f"{name}: {', '.join(f'{key} {value}' for key, value in options.items())}": ranks_of(
+            lists, test.next_articles
+        )
         for name, (options, lists) in tuned_baselines(validation, test).items()
     }
     popular = (next(iter(baselines.values())) < 50).mean()
     for name, ranks in (baselines | {"The towers' own order": towers, "`recommend for`": served}).items():
-        yield name, with_interval(ranks < 50, 4), f"{(ranks < 50).mean() / popular:.2f}x", f"{gains(ranks).mean():.4f}"
+        yield (
+            name,
+            with_interval(ranks < 50, 4),
+            f"{(ranks < 50).mean() / popular:.2f}x",
+            f"{gains(ranks).mean():.4f}",
+        )
     yield "The ranker's gain", "", "", with_interval(gains(served) - gains(towers), 4)

@@ -26,8 +26,13 @@ EVENTS, CUSTOMERS, DESIGNS, ASKED_AT_ONCE = 1_000_000, 85_000, 1000, 2000
 def fill(system: System, scratch: Path) -> None:
     """Shoppers choose among designs, and each design has a hundred articles of very uneven popularity."""
     Kafka(Settings(home=system.home)).publish(map(ready_made, count(), random_vectors(RECORDS)))
-    labels = {str(number): {"category": [str(number % 50)], "colour": [str(number % 20)]} for number in range(DESIGNS)}
-    events = shoppers.simulate(labels, shoppers.launch_days(DESIGNS, 0, 0), CUSTOMERS, shoppers.DAYS, 0).head(EVENTS)
+    labels = {
+        str(number): {"category": [str(number % 50)], "colour": [str(number % 20)]}
+        for number in range(DESIGNS)
+    }
+    events = shoppers.simulate(labels, shoppers.launch_days(DESIGNS, 0, 0), CUSTOMERS, shoppers.DAYS, 0).head(
+        EVENTS
+    )
     share = pl.struct("customer_id", "article_id").hash() % 10_000 / 10_000
     number = pl.col("article_id").cast(pl.Int64) + DESIGNS * (share**2 * (RECORDS // DESIGNS)).cast(pl.Int64)
     events.with_columns(article_id=pl.format("A{}", number)).write_parquet(scratch / "feedback.parquet")
@@ -56,10 +61,14 @@ def asking(system: System) -> Rows:
         requests: dict[str, Callable[[int], httpx.Response]] = {
             "For a customer": lambda n: web.get(f"for?customer_id=shopper-{n}"),
             "For a visitor's clicks": lambda n: web.get("for", params={"clicks": some[n : n + 5]}),
-            "Ranking 100 articles": lambda n: web.post("rank", json={"article_ids": some, "customer_id": f"shopper-{n}"}),
+            "Ranking 100 articles": lambda n: web.post(
+                "rank", json={"article_ids": some, "customer_id": f"shopper-{n}"}
+            ),
             "Alternatives": lambda n: web.get(f"alternatives/{some[n]}"),
             "Completing a look": lambda n: web.get("outfit", params={"article_id": some[n]}),
-            "Lookalikes of 5 articles": lambda n: web.post("lookalikes", json={"article_ids": some[n : n + 5]}),
+            "Lookalikes of 5 articles": lambda n: web.post(
+                "lookalikes", json={"article_ids": some[n : n + 5]}
+            ),
             "A sponsored slot": lambda n: web.post("sponsored", json={"customer_id": f"shopper-{n}"}),
         }
         for name, ask in requests.items():
@@ -73,7 +82,10 @@ def asking(system: System) -> Rows:
     for name, command in commands.items():
         yield name, f"{seconds(system.run, 'recommend', *command):.1f} s"
     pids = system.pids()
-    yield "Memory of `web`, and of `recommend`", ", ".join(f"{resident(pids[name]) / MIB:,.0f} MiB" for name in ("web", "recommend"))
+    yield (
+        "Memory of `web`, and of `recommend`",
+        ", ".join(f"{resident(pids[name]) / MIB:,.0f} MiB" for name in ("web", "recommend")),
+    )
 
 
 def measure(_data: Path, scratch: Path) -> Rows:

@@ -21,12 +21,17 @@ from schemas.records import STARTER
 SEEDS = (1, 2, 3)  # everything was tuned on 100 and up
 CUSTOMERS, NEW_SHARE, DAYS_AFTER = 3000, 0.3, 90
 # The labels that the shop's catalogue has. Tastes go by category, colour, gender and usage.
-CATALOGUES = {"The department": ("department",), "Every label that tastes go by": tuple(shoppers.LABEL_WEIGHTS)}
+CATALOGUES = {
+    "The department": ("department",),
+    "Every label that tastes go by": tuple(shoppers.LABEL_WEIGHTS),
+}
 
 Attributes = Mapping[str, Mapping[str, list[str]]]
 
 
-def _ranks(attributes: Attributes, vectors: Mapping[str, np.ndarray], names: Collection[str], seed: int) -> pl.DataFrame:
+def _ranks(
+    attributes: Attributes, vectors: Mapping[str, np.ndarray], names: Collection[str], seed: int
+) -> pl.DataFrame:
     """Of each customer's next purchase, among all articles, old and new."""
     launches = shoppers.launch_days(len(attributes), NEW_SHARE, seed)
     feedback = shoppers.simulate(attributes, launches, CUSTOMERS, shoppers.DAYS + DAYS_AFTER, seed)
@@ -47,9 +52,18 @@ def _ranks(attributes: Attributes, vectors: Mapping[str, np.ndarray], names: Col
 def measure(data: Path, _scratch: Path) -> Rows:
     articles = read_articles(data / "myntra")
     attributes = {each.article_id: each.attributes for each in articles}
-    embedded = embed(load_settings(), STARTER, (each.photos[0].read_bytes() for each in articles), lambda _: None)
+    embedded = embed(
+        load_settings(), STARTER, (each.photos[0].read_bytes() for each in articles), lambda _: None
+    )
     vectors = dict(zip(attributes, embedded, strict=True))
-    yield "The catalogue has", "Embeddings", "Recall@50, new articles", "Old articles", "Towers' NDCG@10", "The ranker's gain"
+    yield (
+        "The catalogue has",
+        "Embeddings",
+        "Recall@50, new articles",
+        "Old articles",
+        "Towers' NDCG@10",
+        "The ranker's gain",
+    )
     for catalogue, names in CATALOGUES.items():
         for given in (vectors, {}):
             ranks = pl.concat(_ranks(attributes, given, names, seed) for seed in SEEDS)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from pipeline.detector.coco import read_coco
 
 from benchmarks.recommend import Rows
 from consumers.recommend.compatibility import Outfits, learn, less_kind_means, margins, questions
 from consumers.recommend.cutouts import cut_outs
 from consumers.recommend.worn import SIDE, embed
 from infra.settings import load_settings
-from pipeline.detector.coco import read_coco
 from pipeline.photos.decode import encode_rendition
 from schemas.records import STARTER
 
@@ -62,14 +62,23 @@ def measure(data: Path, _scratch: Path) -> Rows:
     photos, right = tested.outfit[asked[:, 0]], (margins(matrix, tested, asked) > 0).all(1)
     yield f"{len(asked) // DRAWS} garments in {len(set(photos))} held-out photos; chance is 0.25", "Right"
     yield "Cut-out garments, as the product learns them", _accuracy(right, photos)
-    yield "Mere likeness of the cut-outs", _accuracy((margins(np.eye(len(matrix)), tested, asked) > 0).all(1), photos)
+    yield (
+        "Mere likeness of the cut-outs",
+        _accuracy((margins(np.eye(len(matrix)), tested, asked) > 0).all(1), photos),
+    )
     gives_away = (margins(*background, asked) > 0).all(1)
     yield "Only what was cut away", _accuracy(gives_away, photos)
-    yield "Cut-outs, on the questions that what was cut away gets wrong", _accuracy(right[~gives_away], photos[~gives_away])
+    yield (
+        "Cut-outs, on the questions that what was cut away gets wrong",
+        _accuracy(right[~gives_away], photos[~gives_away]),
+    )
 
     low, high = boxes[photo % 2 == 1, :2], boxes[photo % 2 == 1, 2:]
     apart = ((low[:, None] >= high) | (high[:, None] <= low)).any(2)
     context = apart & (tested.outfit[:, None] == tested.outfit) & (tested.kind[:, None] != tested.kind)
     scores = np.einsum("qd,qod->qo", (context @ tested.looks @ matrix)[asked[:, 0]], tested.looks[asked])
     posed = context.any(1)[asked[:, 0]]
-    yield "Cut-outs, given only the garments whose boxes do not touch the missing one's", _accuracy(scores.argmax(1)[posed] == 0, photos[posed])
+    yield (
+        "Cut-outs, given only the garments whose boxes do not touch the missing one's",
+        _accuracy(scores.argmax(1)[posed] == 0, photos[posed]),
+    )

@@ -45,7 +45,7 @@ class CandidateIndexer(Stage):
         return self._notes[partition]
 
     def gather_seconds(self) -> float:
-        return 0.1
+        return 0.2 if self._model else CHECK_SECONDS  # with no fit, a batch is only a commit
 
     def due_in(self) -> float:
         return self._checked + CHECK_SECONDS - time.monotonic()
