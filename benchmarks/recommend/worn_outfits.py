@@ -4,13 +4,14 @@ Even-numbered photos are learnt from, and were used for every choice of method. 
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 from pipeline.detector.coco import read_coco
 
 from benchmarks.recommend import Rows
-from consumers.recommend.compatibility import Outfits, learn, less_kind_means, margins, questions
+from consumers.recommend.compatibility import Outfits, learn, less_kind_means, picks_right, questions
 from consumers.recommend.cutouts import cut_outs
 from consumers.recommend.worn import SIDE, embed
 from infra.settings import load_settings
@@ -41,7 +42,7 @@ def _accuracy(right: np.ndarray, photos: np.ndarray) -> str:
 
 
 def measure(data: Path, _scratch: Path) -> Rows:
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for number, example in enumerate(read_coco(data / "street-ccp" / "annotations.json", None, "auto")[1]):
         image, corners = example.scaled()
         for label, box, garment in zip(example.labels, corners, cut_outs(image, corners), strict=True):
@@ -59,14 +60,14 @@ def measure(data: Path, _scratch: Path) -> Rows:
 
     (matrix, tested), background = fitted(3), fitted(4)
     asked = np.vstack([questions(tested, seed) for seed in range(DRAWS)])
-    photos, right = tested.outfit[asked[:, 0]], (margins(matrix, tested, asked) > 0).all(1)
+    photos, right = tested.outfit[asked[:, 0]], picks_right(matrix, tested, asked)
     yield f"{len(asked) // DRAWS} garments in {len(set(photos))} held-out photos; chance is 0.25", "Right"
     yield "Cut-out garments, as the product learns them", _accuracy(right, photos)
     yield (
         "Mere likeness of the cut-outs",
-        _accuracy((margins(np.eye(len(matrix)), tested, asked) > 0).all(1), photos),
+        _accuracy(picks_right(np.eye(len(matrix)), tested, asked), photos),
     )
-    gives_away = (margins(*background, asked) > 0).all(1)
+    gives_away = picks_right(*background, asked)
     yield "Only what was cut away", _accuracy(gives_away, photos)
     yield (
         "Cut-outs, on the questions that what was cut away gets wrong",

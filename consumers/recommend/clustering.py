@@ -1,5 +1,7 @@
 """Grouping customers by taste, into the table that other jobs read as segments."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 from scipy.optimize import linear_sum_assignment
@@ -50,7 +52,8 @@ def keep_names(labels: Array, before: list[str | None]) -> list[str]:
     """A name for each label. A cluster keeps the name under which most of its members were known."""
     old = sorted({name for name in before if name})
     overlap = np.zeros((labels.max() + 1, len(old) + 1))
-    np.add.at(overlap, (labels, [old.index(name) if name else -1 for name in before]), 1)
+    for (label, name), count in Counter(zip(labels.tolist(), before, strict=True)).items():
+        overlap[label, old.index(name) if name else -1] = count
     matches = zip(*linear_sum_assignment(overlap[:, :-1], maximize=True), strict=True)
     names = {label: old[column] for label, column in matches}
     free = (name for number in range(1, len(overlap) + 1) if (name := f"{PREFIX}{number}") not in set(old))

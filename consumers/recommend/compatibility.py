@@ -90,6 +90,10 @@ def margins(matrix: Array, outfits: Outfits, asked: Array) -> Array:
     return np.asarray(scores[:, :1] - scores[:, 1:])
 
 
+def picks_right(matrix: Array, outfits: Outfits, asked: Array) -> Array:
+    return np.asarray((margins(matrix, outfits, asked) > 0).all(1))
+
+
 def learn(outfits: Outfits) -> Array:
     """W, with the settings that do best in cross-validation."""
     wins = np.zeros(len(SETTINGS))
@@ -105,4 +109,4 @@ def held_out_accuracy(outfits: Outfits) -> tuple[float, int] | None:
     held = outfits.outfit % 5 == 0
     if held.all() or not len(asked := questions(tested := outfits.only(held))):
         return None
-    return float((margins(learn(outfits.only(~held)), tested, asked) > 0).all(1).mean()), len(asked)
+    return float(picks_right(learn(outfits.only(~held)), tested, asked).mean()), len(asked)

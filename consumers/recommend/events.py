@@ -23,16 +23,7 @@ SEGMENT_BUCKETS = 256
 LONGEST_PAUSE_DAYS = 3
 
 COLUMNS = ("article_id", "occurred_at", "kind", "quantity", "customer_id", "segment", "positive")
-_ROW = np.dtype(
-    {
-        "day": ("f8", 0),
-        "article": ("i4", 8),
-        "customer": ("i4", 12),
-        "quantity": ("f4", 16),
-        "segment": ("i2", 20),
-        "action": ("i1", 22),
-    }
-)
+_ROW = np.dtype([("day", "f8"), ("article", "i4"), ("customer", "i4"), ("quantity", "f4"), ("segment", "i2"), ("action", "i2")])
 
 
 def _numbered(column: pa.ChunkedArray, number: Any, missing: int) -> Array:

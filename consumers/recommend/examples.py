@@ -69,7 +69,7 @@ class Examples:
         return len(self.edges) - 1
 
     def worth(self, periods: range) -> Array:
-        return np.diff(self._totals[self.edges[periods.start : periods.stop + 1]])
+        return np.asarray(np.diff(self._totals[self.edges[periods.start : periods.stop + 1]]))
 
     def batch(self, periods: range, half_life: float, shape: tuple[int, int, int]) -> Batch:
         """`shape` is G, B and N. A period's chance halves for each `half_life`, a share of all periods, of its age."""
@@ -97,6 +97,5 @@ class Examples:
 
     def _draw(self, odds: Array, count: int) -> Array:
         totals = np.cumsum(odds, dtype=np.float64)
-        return np.searchsorted(
-            totals, totals[-1] * (np.arange(count) + self._chance.random()) / count, "right"
-        )
+        marks: Array = totals[-1] * (np.arange(count) + self._chance.random()) / count
+        return np.searchsorted(totals, marks, "right")

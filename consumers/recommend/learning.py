@@ -48,7 +48,7 @@ class Learner:
         self._chance = torch.Generator().manual_seed(seed)
         self.examples, self._vocabulary = Examples(events, seed), vocabulary_of(articles)
         embeddings = [article.embedding for article in articles if article.embedding is not None]
-        self._centre = np.mean(embeddings or np.zeros((1, DIMENSIONS)), 0, dtype=np.float32)
+        self._centre: Array = np.array(embeddings or np.zeros((1, DIMENSIONS)), np.float32).mean(0)
         self._looks, self._tokens = looks_of(articles, self._centre), tokens_of(articles, self._vocabulary)
         self._ids = [article.article_id for article in articles]
         self._styles = np.array([code(article.style_id) for article in articles], np.int64)
@@ -125,7 +125,7 @@ class Learner:
             np.concatenate([offered.ravel(), batch.past.article.ravel()]), return_inverse=True
         )
         tastes = functional.embedding(torch.from_numpy(rows), tastes_of(used))
-        of_offered, of_past = tastes.split([offered.size, batch.past.article.size])
+        of_offered, of_past = torch.split(tastes, [offered.size, batch.past.article.size])
         signals = torch.from_numpy(self.examples.signals[batch.periods[:, None], offered]).float()
         articles = self._networks.article(of_offered.view(*offered.shape, -1), signals)
         customers = self._networks.customer(

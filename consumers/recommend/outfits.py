@@ -73,7 +73,7 @@ def fit_stylist(events: Events, catalogue: Mapping[str, Article], seen: Outfits 
         stylist.report["worn"] = len(np.unique(seen.outfit))
     size = outfits.outfit.max(initial=0) + 1, len(kinds)
     members = csr_matrix((np.ones(len(shop_kinds)), (outfits.outfit, shop_kinds)), size).sign()
-    outfits = outfits.only(outfits.rest.any(1))
+    outfits = outfits.only(np.flatnonzero(outfits.rest.any(1)))
     if len(np.unique(outfits.outfit)) < FEWEST_OUTFITS:  # then alike goes with alike
         outfits = Outfits(looks, np.zeros(len(looks), np.int64), np.zeros(len(looks), np.int64))
     elif measured := held_out_accuracy(outfits):

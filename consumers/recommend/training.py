@@ -40,7 +40,7 @@ def train(
     events: Events, catalogue: Mapping[str, Article], progress: Progress = lambda *_: None, seed: int = 0
 ) -> Model:
     """Its notes have `comparison`. Articles outside the catalogue are known by their ids alone."""
-    examples = np.count_nonzero(example_weights(events))
+    examples = int(np.count_nonzero(example_weights(events)))
     if examples < FEWEST_EXAMPLES:
         raise TooLittleFeedbackError(
             f"too little feedback to learn from: it takes {FEWEST_EXAMPLES} events that follow another with the "
@@ -62,7 +62,7 @@ def train(
         known, stretch = range(end * tenth), range(end * tenth, (end + 1) * tenth)
         if not worth(known).any():
             continue
-        learner.train_towers(known, *((again, RATE_AGAIN) if started else (first, 1)), stepped)
+        learner.train_towers(known, again if started else first, RATE_AGAIN if started else 1, stepped)
         started = True
         if end == 9:
             cut = learner.examples.edges[known.stop]
