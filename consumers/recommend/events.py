@@ -71,8 +71,10 @@ class Events:
         verdict = _numbered(feedback["positive"], lambda liked: LIKE if liked else DISLIKE, RATING)
         new["action"] = np.where(action == RATING, verdict, action)
         rows = np.concatenate([self.rows, new])
+        unsettled = rows[np.searchsorted(self["day"], new["day"].min()) :]
         # Where a shop gives only dates, a view still comes before the sale, and that before the return.
-        return Events(rows.take(np.lexsort((rows["action"], rows["day"]))), articles, customers)
+        unsettled[:] = unsettled.take(np.lexsort((unsettled["action"], unsettled["day"])))
+        return Events(rows, articles, customers)
 
     def before(self, position: int) -> "Events":
         return Events(self.rows[:position], self.articles, self.customers)
