@@ -9,7 +9,7 @@ from benchmarks.recommend.baselines import tuned_baselines
 from benchmarks.recommend.splits import rentals
 from benchmarks.system import System
 from consumers.recommend.evaluation import exact_lists, gains, ranks_of
-from consumers.recommend.fit import read_events
+from consumers.recommend.fit import read_demand
 from consumers.recommend.model import NAME, Model
 from infra.settings import Settings
 from pipeline.promotion.fitted import Fitted
@@ -25,7 +25,10 @@ def measure(data: Path, scratch: Path) -> Rows:
         answers = system.run("recommend", "for", *test.customers, "-k", 50)
     served = ranks_of([[hit["article_id"] for hit in each["hits"]] for each in answers], test.next_articles)
     settings = Settings(home=system.home)
-    model, events = Model.from_bytes(Fitted(settings, NAME).load(STARTER) or b""), read_events(settings)
+    model, events = (
+        Model.from_bytes(Fitted(settings, NAME).load(STARTER) or b""),
+        read_demand(settings).events,
+    )
     numbers = np.array([events.customers[each] for each in test.customers])
     towers = ranks_of(exact_lists(model, events, numbers, model.articles.ids)["towers"], test.next_articles)
 

@@ -23,7 +23,16 @@ SEGMENT_BUCKETS = 256
 LONGEST_PAUSE_DAYS = 3
 
 COLUMNS = ("article_id", "occurred_at", "kind", "quantity", "customer_id", "segment", "positive")
-_ROW = np.dtype([("day", "f8"), ("article", "i4"), ("customer", "i4"), ("quantity", "f4"), ("segment", "i2"), ("action", "i2")])
+_ROW = np.dtype(
+    [
+        ("day", "f8"),
+        ("article", "i4"),
+        ("customer", "i4"),
+        ("quantity", "f4"),
+        ("segment", "i2"),
+        ("action", "i2"),
+    ]
+)
 
 
 def _numbered(column: pa.ChunkedArray, number: Any, missing: int) -> Array:

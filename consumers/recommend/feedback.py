@@ -15,8 +15,9 @@ from consumers.recommend.popularity import Popularity, popularity
 from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
 from schemas import tables
+from schemas.sample import SIMULATED
 
-SCHEMA = pa.schema([tables.FEEDBACK.schema.field(name) for name in COLUMNS])
+SCHEMA = pa.schema([tables.FEEDBACK.schema.field(name) for name in ("event_id", *COLUMNS)])
 # A level dated later than this is a plan, and waits. Time zones account for up to that much.
 DAYS_AHEAD = 14 / 24
 
@@ -24,6 +25,7 @@ DAYS_AHEAD = 14 / 24
 @dataclass(frozen=True)
 class Demand:
     events: Events = field(default_factory=Events)
+    simulated: bool = False
 
     @cached_property
     def popularity(self) -> Popularity:
@@ -54,12 +56,16 @@ class Stock:
 
 
 class Feedback:
-    """Reads just the files that were added. Where one has gone, as when a customer is forgotten, it starts over."""
+    """Reads just the files that were added. Where one has gone, as when a customer is forgotten, it starts over.
+
+    The demo's simulated events count only until there is feedback on an article outside its sample shop.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._table: DeltaTable | None = None
         self._files: set[str] = set()
+        self._is_own_shop = False
         self.demand, self.stock = Demand(), Stock()
 
     def update(self) -> None:
@@ -77,17 +83,28 @@ class Feedback:
     def _read(self, table: DeltaTable) -> None:
         added = pa.table(table.get_add_actions())
         files = added.sort_by("modification_time")["path"].to_pylist() if len(added) else []
-        read, demand, stock = self._files, self.demand, self.stock
-        if not read <= set(files):
-            read, demand, stock = set(), Demand(), Stock()
-        folder, parts = DeltaStorageHandler(table.table_uri), [SCHEMA.empty_table()]
-        for name in files:
-            if name not in read:
-                with folder.open_input_file(name) as file:
-                    rows = pq.ParquetFile(pa.BufferReader(file.read())).read(COLUMNS, use_threads=False)
-                parts.append(rows.select(COLUMNS).cast(SCHEMA))
-        stock.take(new := pa.concat_tables(parts))
-        if (events := demand.events.extended(new)) is not demand.events:
-            demand = Demand(events)
+        # Whether the demo's events count depends on all the others, and a home that has only those is small.
+        is_continued = self._files <= set(files) and self._is_own_shop
+        read, demand, stock = (
+            (self._files, self.demand, self.stock) if is_continued else (set(), Demand(), Stock())
+        )
+        rows = _rows_of(table, [name for name in files if name not in read])
+        made_up = pc.starts_with(rows["event_id"].fill_null(""), SIMULATED)
+        own, sample_articles = rows.filter(pc.invert(made_up)), rows["article_id"].filter(made_up).unique()
+        is_own_shop = (
+            is_continued or not pc.all(pc.is_in(own["article_id"], sample_articles), min_count=0).as_py()
+        )
+        stock.take(rows := own if is_own_shop else rows)
+        if (events := demand.events.extended(rows)) is not demand.events:
+            demand = Demand(events, simulated=not is_own_shop)
             _ = demand.popularity.expected, demand.popularity.best_first  # here, so that no request has to
-        self._files, self.demand, self.stock = set(files), demand, stock
+        self._files, self._is_own_shop, self.demand, self.stock = set(files), is_own_shop, demand, stock
+
+
+def _rows_of(table: DeltaTable, files: list[str]) -> pa.Table:
+    folder, parts = DeltaStorageHandler(table.table_uri), [SCHEMA.empty_table()]
+    for name in files:
+        with folder.open_input_file(name) as file:
+            rows = pq.ParquetFile(pa.BufferReader(file.read())).read(SCHEMA.names, use_threads=False)
+        parts.append(rows.select(SCHEMA.names).cast(SCHEMA))
+    return pa.concat_tables(parts)

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from consumers.recommend.articles import Article
 from consumers.recommend.candidates import Candidates
 from consumers.recommend.catalogue import read_catalogue
-from consumers.recommend.events import Events
-from consumers.recommend.feedback import Feedback
+from consumers.recommend.feedback import Demand, Feedback
 from consumers.recommend.model import Model
 from consumers.recommend.training import Progress, train
 from consumers.recommend.withdrawals import Revisions
@@ -16,10 +15,10 @@ from infra.kafka.cluster import Kafka
 from infra.settings import Settings
 
 
-def read_events(settings: Settings) -> Events:
+def read_demand(settings: Settings) -> Demand:
     feedback = Feedback(settings)
     feedback.update()
-    return feedback.demand.events
+    return feedback.demand
 
 
 class Fit:
@@ -33,7 +32,8 @@ class Fit:
         self._notes = {"topic": kafka.topic_id(lake.source), "offsets": offsets}
         self._revisions = Revisions(kafka)
         self._revisions.keep_withdrawals()
-        self.events = read_events(kafka.settings)
+        demand = read_demand(kafka.settings)
+        self.events, self.simulated = demand.events, demand.simulated
         self.catalogue: Mapping[str, Article] = read_catalogue(kafka.settings, version)
 
     def model(self, progress: Progress = lambda *_: None) -> Model:
@@ -46,6 +46,7 @@ class Fit:
             id=fit_id,
             collection=candidates.open(),
             withdrawn=list(filter(self._revisions.is_withdrawn, model.articles.ids)),
+            simulated=self.simulated,
             events=len(self.events),
             customers=len(self.events.customers),
         )

@@ -19,7 +19,7 @@ from consumers.recommend.compatibility import (
     less_kind_means,
 )
 from consumers.recommend.events import Array, Events
-from consumers.recommend.fit import read_events
+from consumers.recommend.fit import read_demand
 from consumers.recommend.looks import NAME, Stylist
 from consumers.recommend.packing import DamagedFitError
 from infra.settings import Settings
@@ -121,4 +121,4 @@ def fit_outfits(
 
 def refit(settings: Settings, version: str) -> bytes:
     catalogue = read_catalogue(settings, version)
-    return fit_outfits(settings, version, read_events(settings), catalogue, lambda *_: None).to_bytes()
+    return fit_outfits(settings, version, read_demand(settings).events, catalogue, lambda *_: None).to_bytes()

@@ -50,7 +50,10 @@ def keep_worn(settings: Settings, coco: Path, folder: Path | None, progress: Pro
             break
     if not photos:
         raise FashionDNAError(f"{coco} has no photo with garments of two kinds")
-    arrays: dict[str, Array] = {"rows": np.array(rows, np.int64), "photos": np.frombuffer(b"".join(photos), np.uint8)}
+    arrays: dict[str, Array] = {
+        "rows": np.array(rows, np.int64),
+        "photos": np.frombuffer(b"".join(photos), np.uint8),
+    }
     Objects(settings).put(KEY, packing.pack(arrays, {}))
 
 

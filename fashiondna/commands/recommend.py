@@ -94,6 +94,8 @@ def _show_fit(report: dict[str, Any]) -> None:
         print(
             "Fitted on {events:,} events, {customers:,} customers and {articles:,} articles.".format(**fitted)
         )
+        if fitted["simulated"]:
+            print("That is the demo's SIMULATED feedback.")
         if compared := fitted["comparison"]:
             print(
                 f"The next choice of {compared['customers']:,} customers from {compared['from']}, held out:\n"

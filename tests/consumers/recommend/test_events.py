@@ -9,6 +9,7 @@ from consumers.recommend.histories import histories_before
 from consumers.recommend.popularity import popularity
 from infra.stores.lake import open_table
 from schemas import tables
+from schemas.sample import SIMULATED
 from tests.consumers.recommend.support import events_of, feedback, loyal_shoppers
 
 
@@ -71,3 +72,14 @@ def test_the_table_is_followed_through_appends_compaction_and_deletes(settings):
     table.delete("customer_id = 'c'")
     followed.update()
     assert list(followed.demand.events.customers) == ["d"]
+
+
+def test_the_demos_events_give_way_to_a_shops_own(settings):
+    table, followed = open_table(settings, tables.FEEDBACK), Feedback(settings)
+    made_up = feedback((9, "demo", "sample")).set_column(0, "event_id", [[f"{SIMULATED}1"]])
+    customers = []
+    for rows in (made_up, feedback((0, "visitor", "sample")), feedback((0, "real", "own"))):
+        write_deltalake(table, rows, mode="append")
+        followed.update()
+        customers.append(set(followed.demand.events.customers))
+    assert customers == [{"demo"}, {"demo", "visitor"}, {"visitor", "real"}]

@@ -1,4 +1,4 @@
-import { api, fill, h, heading, link, notice, stylesheet } from "../ui.js";
+import { api, badge, fill, h, heading, link, notice, stylesheet } from "../ui.js";
 
 const TABS = { shoppers: "Recommendations", clusters: "Clusters", campaigns: "Campaigns" };
 
@@ -13,7 +13,7 @@ export default {
     );
     fill(
       root,
-      heading("Customers", "What each one would choose next, the tastes that they share, and who a campaign should reach."),
+      heading("Customers", "What each one would choose next, the tastes that they share, and who a campaign should reach.", fit.recommender?.simulated && badge("Simulated feedback")),
       h("nav", { class: "tabs", "aria-label": "Customers" }, tabs),
       !fit.recommender && notice(["Nothing has been learnt yet. Import feedback, then run ", h("code", "fashiondna recommend fit"), "."], "warn"),
       content(parameters, fit),
