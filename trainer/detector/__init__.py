@@ -1,0 +1,1 @@
+"""Training the garment detector on COCO boxes, and measuring it."""
