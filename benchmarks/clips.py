@@ -27,7 +27,7 @@ def write_clip(path: Path, frames: Iterable[Image.Image], rate: int = RATE, **op
         assert isinstance(stream, av.VideoStream)
         for number, frame in enumerate(frames):
             if not number:
-                stream.width, stream.height = frame.size
+                stream.codec_context.width, stream.codec_context.height = frame.size
             container.mux(stream.encode(av.VideoFrame.from_image(frame)))
         container.mux(stream.encode())
     return path

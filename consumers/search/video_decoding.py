@@ -34,8 +34,9 @@ def open_clip(path: Path) -> Iterator[InputContainer]:
             if not container.streams.video or not container.streams.video[0].codec_context:
                 raise ClipError("the file has no video that can be decoded")
             stream = container.streams.video[0]
-            stream.codec_context.options = dict(_DECODER_LIMIT)
-            _check_limits(stream.width, stream.height, claimed_seconds(container) or 0, stream.frames)
+            codec = stream.codec_context
+            codec.options = dict(_DECODER_LIMIT)
+            _check_limits(codec.width, codec.height, claimed_seconds(container) or 0, stream.frames)
             yield container
 
 
