@@ -19,6 +19,7 @@ Nearest = Callable[[Vectors], list[list[Hit]]]
 LEAST_SCORE = 0.35
 MOST_GARMENTS = 12
 SAME_CROP = 0.8  # boxes that overlap this much find the same articles, whatever their labels
+CLOSE_UP = 0.2  # the share of a photo that a garment covers when the photo is about that garment
 
 
 class Spotted(Garment):
@@ -48,6 +49,14 @@ def search_street(
     """The best hits for the photo as a whole, and each garment's own. `whole` is the photo's rendition."""
     garments = garments_in(photo, detector) if detector else []
     vectors = embed([[whole], *([photo.crop(each.box)] for each in garments)])
-    overall, *each_garment = nearest(vectors)
-    spotted = [Spotted(**vars(each), hits=hits) for each, hits in zip(garments, each_garment, strict=True)]
-    return best_of([overall, *each_garment], len(overall)), spotted
+    shares = [each.box[2] * each.box[3] / (photo.size[0] * photo.size[1]) for each in garments]
+    found = nearest(np.vstack([vectors, _with_context(vectors[1:], vectors[0], max(shares, default=0))]))
+    overall, own, blended = found[0], found[1 : len(vectors)], found[len(vectors) :]
+    spotted = [Spotted(**vars(each), hits=hits) for each, hits in zip(garments, own, strict=True)]
+    return best_of([overall, *blended], len(overall)), spotted
+
+
+def _with_context(crops: Vectors, whole: Vectors, largest_share: float) -> Vectors:
+    """A bad crop can be very like a wrong article. The whole photo outvotes it, unless it is mostly street."""
+    blends = crops + min(largest_share / CLOSE_UP, 1) * whole
+    return np.asarray(blends / np.linalg.norm(blends, axis=1, keepdims=True), np.float32)

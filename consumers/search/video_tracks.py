@@ -12,8 +12,9 @@ from pipeline.detector.boxes import overlaps
 from pipeline.detector.photo import Box
 from pipeline.model.folder import Floats
 
-# The cosine with a garment's mean from which a sighting is of that garment.
-SAME_GARMENT = 0.8
+# The cosine with a garment's mean from which a sighting is of that garment. With the starter, two people's
+# garments stayed under 0.7, and two crops of one garment over 0.8.
+SAME_GARMENT = 0.75
 # Less will do where the last frame of the scene had it in the same place, and more is needed under another label.
 IN_PLACE, IN_PLACE_OVERLAP = 0.25, 0.4
 OTHER_LABEL = 0.05
@@ -65,11 +66,14 @@ class Track:
 
 def follow(tracks: list[Track], sample: Sample, sightings: Sequence[Sighting]) -> None:
     """Adds each of one frame's sightings to a track, or starts one. No two of them are the same garment."""
+    totals = np.array([track.total for track in tracks]).reshape(-1, len(sightings[0].vector))
+    cosines = (
+        totals @ np.array([each.vector for each in sightings]).T / np.linalg.norm(totals, axis=1)[:, None]
+    )
     matches = [
-        (margin, number, place)
-        for number, track in enumerate(tracks)
-        for place, sighting in enumerate(sightings)
-        if (margin := _likeness(track, sighting, sample) - SAME_GARMENT) >= 0
+        (likeness, number, place)
+        for number, place in np.argwhere(cosines >= SAME_GARMENT - IN_PLACE).tolist()
+        if (likeness := _likeness(tracks[number], sightings[place], sample)) >= SAME_GARMENT
     ]
     track_of: dict[int, int] = {}
     for _, number, place in sorted(matches, reverse=True):

@@ -23,6 +23,8 @@ Grouping = Literal["auto", "supercategory", "category"]
 class _Image(BaseModel):
     id: int | str
     file_name: str
+    width: float | None = None
+    height: float | None = None
 
 
 class _Category(BaseModel):
@@ -50,6 +52,7 @@ class Example:
     path: Path
     labels: NDArray[np.intp]
     corners: Floats  # [boxes, 4]: left, top, right, bottom, in pixels of the upright photo
+    stated_size: tuple[float, float] | None = None  # what the boxes were drawn on, where the file says
 
     def open(self) -> Photo:
         try:
@@ -89,6 +92,7 @@ def read_coco(path: Path, photos: Path | None, grouping: Grouping) -> tuple[list
             folder / image.file_name,
             np.array([number[name] for name, _ in boxes[str(image.id)]], np.intp),
             np.array([corners for _, corners in boxes[str(image.id)]], np.float32).reshape(-1, 4),
+            (image.width, image.height) if image.width and image.height else None,
         )
         for image in coco.images
     ]

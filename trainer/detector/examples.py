@@ -1,6 +1,9 @@
 """Which photos can be used, and which of them are held out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from infra.errors import FashionDNAError
 from pipeline.engines.hardware import usable_cores
@@ -12,26 +15,31 @@ from trainer.detector.coco import Example
 
 def readable(examples: Sequence[Example], update: Callable[[int], None]) -> tuple[list[Example], list[str]]:
     """Those whose photo decodes, and what is wrong with each of the others."""
-
-    def fault(example: Example) -> str | None:
-        try:
-            example.open()
-        except PhotoError as error:
-            return str(error)
-        return None
-
     usable, faults = [], []
-    for example, found in zip(examples, map_ahead(fault, examples, usable_cores()), strict=True):
-        if found:
-            faults.append(found)
+    for checked in map_ahead(_checked, examples, usable_cores()):
+        if isinstance(checked, str):
+            faults.append(checked)
         else:
-            usable.append(example)
+            usable.append(checked)
         update(len(usable) + len(faults))
     if len(faults) > len(usable):
         raise FashionDNAError(
-            f"{len(faults):,} of {len(examples):,} photos cannot be read, such as {faults[0]}"
+            f"{len(faults):,} of {len(examples):,} photos cannot be used, such as {faults[0]}"
         )
     return usable, faults
+
+
+def _checked(example: Example) -> Example | str:
+    """A photo that was resized after it was labelled takes its boxes along."""
+    try:
+        size = example.open().size
+    except PhotoError as error:
+        return str(error)
+    stated = example.stated_size or size
+    across, down = size[0] / stated[0], size[1] / stated[1]
+    if abs(across / down - 1) > 0.03:
+        return f"{example.path}: upright it is {size[0]} × {size[1]}, but its boxes are for {stated[0]:g} × {stated[1]:g}"
+    return replace(example, corners=example.corners * np.array([across, down] * 2, np.float32))
 
 
 def split(examples: Sequence[Example], share: float) -> tuple[list[Example], list[Example]]:

@@ -76,6 +76,16 @@ def test_one_broken_photo_costs_no_other_and_the_split_ignores_the_order(tmp_pat
     assert split(usable[::-1], 0.25)[1][0].name == held_out.name
 
 
+def test_boxes_drawn_on_a_larger_copy_shrink_and_those_on_a_turned_one_are_not_learnt(tmp_path):
+    sizes = [(400, 600), (300, 200), *[(200, 300)] * 3]
+    images = [{"id": n, "file_name": f"{n}.png", "width": w, "height": h} for n, (w, h) in enumerate(sizes)]
+    usable, (fault,) = readable(
+        read_coco(write_coco(tmp_path, images=images), None, "auto")[1], lambda done: None
+    )
+    assert usable[0].corners.tolist() == [[10, 50, 40, 80]]
+    assert "boxes are for 300 × 200" in fault
+
+
 def test_boxes_follow_their_garments_through_every_alteration(tmp_path):
     _, examples = read_coco(write_coco(tmp_path), None, "auto")
     chance, boxes = np.random.default_rng(0), 0
