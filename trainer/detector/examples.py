@@ -38,7 +38,7 @@ def _checked(example: Example) -> Example | str:
     stated = example.stated_size or size
     across, down = size[0] / stated[0], size[1] / stated[1]
     if abs(across / down - 1) > 0.03:
-        return f"{example.path}: upright it is {size[0]} × {size[1]}, but its boxes are for {stated[0]:g} × {stated[1]:g}"
+        return f"{example.path}: it is {size[0]} × {size[1]}, but its boxes are for {stated[0]:g} × {stated[1]:g}"
     return replace(example, corners=example.corners * np.array([across, down] * 2, np.float32))
 
 
