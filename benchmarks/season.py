@@ -141,7 +141,7 @@ def simulated(seed: int) -> Iterator[Row]:
         curves, low, high = (
             np.array([getattr(each, part) for each in found]) for part in ("curve", "curve_low", "curve_high")
         )
-        count, main, _ = seasons(shop.curves)
+        count, main, _ = seasons(shop.curves, np.zeros(400))
         starts, margins = np.array([(each.start - 1, each.start_margin) for each in found]).T
         in_margin = (weeks_apart(starts, main.start) <= margins)[count == 1].mean()
         in_band = ((low <= shop.curves) & (shop.curves <= high)).mean()

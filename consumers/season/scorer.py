@@ -120,9 +120,9 @@ def _rounded(curves: Floats) -> Floats:
 
 
 def _described(curves: Floats, draws: Floats) -> list[dict[str, Any]]:
-    count, main, second = timing.seasons(curves)
-    margins = timing.margins(draws, main, np.where(count == 2, second.peak, main.peak))
     uncertainty = np.abs(draws - curves[:, None]).sum(2).mean(1) / 2
+    count, main, second = timing.seasons(curves, uncertainty)
+    margins = timing.margins(draws, main, np.where(count == 2, second.peak, main.peak))
     width = np.exp(1.28 * np.log(draws).std(1))
     flat = np.where(uncertainty > UNCLEAR, "unclear", "all_year")
     columns = {

@@ -7,8 +7,9 @@ import numpy as np
 from consumers.season.curves import YEAR, Floats, smooth
 from consumers.season.evidence import Ints
 
-# A curve that differs from a flat one in less than this share of its demand has no season.
-FLAT = 0.08
+# A curve that differs from a flat one in less than this share of its demand has no season. Noise alone
+# bends a flat curve by about its uncertainty, so the bar rises with that, up to where the season is a fair guess.
+FLAT, FAINT = 0.08, 0.14
 # A second season has at least this much of the first one's excess over the average, and of the year's demand.
 SECOND_OF_FIRST = 0.25
 SECOND_OF_YEAR = 0.025
@@ -37,7 +38,7 @@ def around(above: Floats, peak: Ints) -> Season:
     return Season((peak - low[..., ::-1].argmax(-1)) % YEAR, peak, (peak + low.argmax(-1)) % YEAR)
 
 
-def seasons(curves: Floats) -> tuple[Ints, Season, Season]:
+def seasons(curves: Floats, uncertainty: Floats) -> tuple[Ints, Season, Season]:
     """How many seasons each curve has, from 0 to 2, then the one with the highest week and the next."""
     above = excess(curves)
     main = around(above, curves.argmax(1))
@@ -47,7 +48,7 @@ def seasons(curves: Floats) -> tuple[Ints, Season, Season]:
     has_second = (above * outside > 0).any(1) & (
         second_size > (SECOND_OF_FIRST * first_size).clip(SECOND_OF_YEAR)
     )
-    return (above.clip(0).sum(1) >= FLAT) * (1 + has_second), main, second
+    return (above.clip(0).sum(1) >= (1.5 * uncertainty).clip(FLAT, FAINT)) * (1 + has_second), main, second
 
 
 def weeks_apart(one: Ints, other: Ints) -> Ints:
