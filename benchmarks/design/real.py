@@ -26,7 +26,7 @@ def outsold(units: Floats) -> Evidence:
 
 
 def tasks(data: Path) -> Iterator[tuple[str, list[Design], Evidence]]:
-    """No row is joined across the dresses' files by id, since ids repeat: the files are in one order."""
+    """The dresses' two files list the same dresses in the same order."""
     dresses = pl.read_csv(data / "dresses-uci" / "Attribute DataSet.csv", infer_schema=False)
     sales = pl.read_csv(data / "dresses-uci" / "Dress Sales.csv", infer_schema=False)
     # The totals are running ones, and a dress that was taken off the site has gaps.

@@ -113,5 +113,5 @@ def _genes(designs: list[dict[str, Values]]) -> set[str]:
         key
         for key, column in columns.items()
         if not NOT_DESIGN.fullmatch(key)
-        and (len(set(chain(*column))) <= max(MOST_NAMES, len(column) / 2) or is_numeric(column))
+        and (len(set(chain(*column))) <= max(MOST_NAMES, sum(map(len, column)) / 2) or is_numeric(column))
     }

@@ -95,16 +95,19 @@ def read_genome(
     if sum(len(gene.alleles) > 1 for gene, kept in zip(genes, carried, strict=True) if not kept) < 2:
         carried[:] = False  # there would be nothing to recombine
     locks = {number: int(allele) for number, allele in enumerate(rows[-1]) if allele != MISSING}
-    return Genome(genes, rows[:-1], _units(list(map(folded, names)), rows[:-1], linked), carried, locks)
+    return Genome(genes, rows[:-1], _units(list(map(folded, names)), rows[:-1], carried, linked), carried, locks)
 
 
-def _units(names: list[str], chromosomes: Ints, linked: Sequence[Sequence[str]]) -> list[list[int]]:
+def _units(names: list[str], chromosomes: Ints, carried: Flags, linked: Sequence[Sequence[str]]) -> list[list[int]]:
     groups = [{name for name in names if name.startswith(part)} for part in PARTS]
     groups += [set(map(folded, group)) for group in linked]
     together = np.zeros((len(names), len(names)), bool)
     for first, second in permutations(range(len(names)), 2):
         named = any({names[first], names[second]} <= group for group in groups)
-        together[first, second] = named or _determines(chromosomes[:, first], chromosomes[:, second])
+        if named or carried[[first, second]].all():  # brand, gender and the like come from one parent
+            together[first, second] = True
+        elif not carried[[first, second]].any():
+            together[first, second] = _determines(chromosomes[:, first], chromosomes[:, second])
     count, labels = connected_components(together, directed=False)
     return [np.flatnonzero(labels == label).tolist() for label in range(count)]
 

@@ -130,7 +130,7 @@ def fit_taste(genome: Genome, evidence: Evidence) -> Taste:
         return model.fit_shares(evidence.positive, evidence.trials, priors)
 
     posterior, priors = fit(np.empty((0, 2), np.intp), variances)
-    configurations = _screen(traits, genome.gene_of_trait, posterior, evidence.periods)
+    configurations = _screen(traits, posterior, evidence.periods)
     if len(configurations):
         estimated[genes] = estimated[0]
         posterior, priors = fit(configurations, priors.variances)
@@ -146,7 +146,7 @@ def _features(traits: sparse.csr_array, configurations: Ints) -> sparse.csr_arra
     return sparse.hstack([sparse.csr_array(np.ones((traits.shape[0], 1))), traits, both], "csr")
 
 
-def _screen(traits: sparse.csr_array, gene_of_trait: Ints, posterior: Posterior, periods: int) -> Ints:
+def _screen(traits: sparse.csr_array, posterior: Posterior, periods: int) -> Ints:
     """Score tests of every pair of traits, for all segments and for the target, under Benjamini-Hochberg."""
     contexts, size = posterior.residuals.shape[1], traits.shape[1]
     centre, strongest = traits.mean(axis=0), np.zeros((size, size))
@@ -161,7 +161,7 @@ def _screen(traits: sparse.csr_array, gene_of_trait: Ints, posterior: Posterior,
             variance += centred.T**2 * variances[rows] @ centred**2
         strongest = np.maximum(strongest, np.abs(score) / np.sqrt(variance.clip(1e-9)))
     present = (traits > 0).astype(float)
-    pairs = np.argwhere((gene_of_trait[:, None] < gene_of_trait) & ((present.T @ present).toarray() > 1))
+    pairs = np.argwhere(np.triu((present.T @ present).toarray() > 1, 1))
     pairs = pairs[np.argsort(-strongest[*pairs.T], kind="stable")]
     levels = FALSE_DISCOVERIES * np.arange(1, len(pairs) + 1) / max(len(pairs), 1)
     found = np.flatnonzero(strongest[*pairs.T] > -ndtri(levels / 2)).max(initial=-1) + 1
