@@ -45,7 +45,9 @@ class Market:
         chance = np.random.default_rng([seed, 0])
 
         def taste(*shape: int) -> Floats:
-            return (chance.normal(size=shape) + chance.normal(size=(SEGMENTS, *shape))) / np.sqrt(2)
+            return np.asarray(
+                (chance.normal(size=shape) + chance.normal(size=(SEGMENTS, *shape))) / np.sqrt(2)
+            )
 
         self._tables: dict[tuple[int, ...], Floats] = {
             (gene,): taste(size) for gene, size in enumerate(self.sizes)
@@ -69,7 +71,7 @@ class Market:
     def liking(self, designs: Ints, generation: int) -> Floats:
         """[designs, segments]: the true share of positive feedback."""
         tables = self._at(generation)
-        return self._share(sum(table[:, *designs[:, genes].T].T for genes, table in tables.items()))  # type: ignore[arg-type]
+        return self._share(sum(table[:, *designs[:, genes].T].T for genes, table in tables.items()))
 
     def first_range(self) -> Ints:
         """Random designs, with every allele about equally often."""

@@ -18,7 +18,7 @@ def opposition(seeds: Iterable[int]) -> tuple[float, float]:
         market, chance = Market("small", seed), np.random.default_rng(seed)
         designs = chance.integers(market.sizes, size=(ARTICLES, len(market.sizes)))
         liking = market.liking(designs, 0)[:, 0]
-        positive = chance.binomial(RATINGS, np.c_[liking, 1 - liking])
+        positive = np.asarray(chance.binomial(RATINGS, np.c_[liking, 1 - liking]))
         first, second = (
             guided(History(designs, np.zeros(ARTICLES, int), positive[:, order]), PROPOSALS, chance)
             for order in ([0, 1], [1, 0])

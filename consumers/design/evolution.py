@@ -97,7 +97,7 @@ class Generation:
             return
         rows = np.array(pairs)[self.chance.permutation(len(pairs))[:MOST_PAIRS]]
         breeder = Breeder(self.genome, rows, self._merit(), self.rules, self.chance)
-        bonus = ACCEPTED_BONUS * np.isin(rows, self.accepted).any(1)
+        bonus = np.where(np.isin(rows, self.accepted).any(1), ACCEPTED_BONUS, 0.0)
         brood, scores = breeder.breed([(gap.gene, gap.allele) for gap in self.gaps], bonus)
         picks = islice(pick(brood, rows, scores, self.taste, self.gaps), 3 * self.rules.proposals)
         insisted = bool(self.chosen or self.genome.locks)

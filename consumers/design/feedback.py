@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from consumers.design.rules import ASPECTS, Audience, months_of
+from consumers.design.rules import ASPECTS, Aspect, Audience, months_of
 from consumers.design.snapshot import Snapshot
 from consumers.design.taste import period_starts
 from infra.errors import FashionDNAError, NotFoundError
@@ -61,7 +61,7 @@ class Feedback:
             )
         self.first_day, self.last_day = (EPOCH + timedelta(self._days["day"][end]) for end in (0, -1))
 
-    def count(self, first_day: date, last_day: date, weights: Mapping[str, float]) -> Counts:
+    def count(self, first_day: date, last_day: date, weights: Mapping[Aspect, float]) -> Counts:
         first, last = (first_day - EPOCH).days, (last_day - EPOCH).days
         days = self._days.filter(pl.col("day").is_between(first, last))
         if days.is_empty():

@@ -54,7 +54,8 @@ def read_gene(name: str, column: Sequence[Values], most_traits: int) -> tuple[Ge
 
 def _categorical(name: str, counts: Counter[Values], most_traits: int) -> tuple[Gene, dict[Values, int]]:
     numbers: dict[frozenset[str], int] = {}
-    alleles, codes, seen = [], {}, Counter[str]()
+    alleles: list[Values] = []
+    codes, seen = {}, Counter[str]()
     for values, count in counts.most_common():  # the commonest spelling stands for the others
         codes[values] = numbers.setdefault(frozenset(map(str.casefold, values)), len(numbers))
         if codes[values] == len(alleles):
@@ -62,8 +63,8 @@ def _categorical(name: str, counts: Counter[Values], most_traits: int) -> tuple[
         seen.update(dict.fromkeys(map(str.casefold, values), count))
     traits = {value: number for number, (value, _) in enumerate(seen.most_common(most_traits))}
     expression = np.zeros((len(alleles) + 1, len(traits)))
-    for values, number in numbers.items():
-        expression[number, [traits[value] for value in values if value in traits]] = 1
+    for parts, number in numbers.items():
+        expression[number, [traits[value] for value in parts if value in traits]] = 1
     return Gene(name, alleles, list(traits), sparse.csr_array(expression)), codes
 
 

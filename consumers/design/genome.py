@@ -95,10 +95,14 @@ def read_genome(
     if sum(len(gene.alleles) > 1 for gene, kept in zip(genes, carried, strict=True) if not kept) < 2:
         carried[:] = False  # there would be nothing to recombine
     locks = {number: int(allele) for number, allele in enumerate(rows[-1]) if allele != MISSING}
-    return Genome(genes, rows[:-1], _units(list(map(folded, names)), rows[:-1], carried, linked), carried, locks)
+    return Genome(
+        genes, rows[:-1], _units(list(map(folded, names)), rows[:-1], carried, linked), carried, locks
+    )
 
 
-def _units(names: list[str], chromosomes: Ints, carried: Flags, linked: Sequence[Sequence[str]]) -> list[list[int]]:
+def _units(
+    names: list[str], chromosomes: Ints, carried: Flags, linked: Sequence[Sequence[str]]
+) -> list[list[int]]:
     groups = [{name for name in names if name.startswith(part)} for part in PARTS]
     groups += [set(map(folded, group)) for group in linked]
     together = np.zeros((len(names), len(names)), bool)
@@ -116,7 +120,7 @@ def _determines(first: Ints, second: Ints) -> bool:
     """As a shade determines its colour family. A gene that hardly varies would follow from any other."""
     known = (first != MISSING) & (second != MISSING)
     first, second = first[known], second[known]
-    alleles = np.count_nonzero(np.bincount(first))
+    alleles = len(np.unique(first))
     return bool(
         len(first) >= DEPENDENCE_SUPPORT * max(alleles, 1)
         and len(second) - np.bincount(second).max() >= DEPENDENCE_SUPPORT

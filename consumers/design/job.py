@@ -30,8 +30,6 @@ def night_id(night: date, brief: Brief) -> str:
     return f"R-{short_hash(night, brief.audience.model_dump())}"
 
 
-# With one thread, sums are taken in the same order on any machine, and matrices this small are quicker too.
-@threadpool_limits.wrap(1)
 def propose(
     snapshot: Snapshot,
     version: str,
@@ -42,9 +40,8 @@ def propose(
 ) -> list[Proposal]:
     """Best first, and at least one."""
     study, wanted = Study(snapshot, version, brief, designers), designers.rules.proposals
-    inputs = repr(brief), snapshot.versions, version, designers.model_dump_json()
     run = Run(
-        run_id=night_id(night, brief) if night else f"R-{short_hash(*inputs)}",
+        run_id="",
         created_at=datetime.now(UTC),
         night=night,
         segment=study.segment,
@@ -58,11 +55,12 @@ def propose(
         notes=study.notes,
     )
     found, barren = [], []
-    for done, (category, generation) in enumerate(study.generations(), 1):
-        children = islice(generation.children(), wanted)
-        found.append([_describe(generation, child, category, run, designers) for child in children])
-        barren += [generation.population.category or "the catalogue"] * (not found[-1])
-        on_progress(done)
+    with threadpool_limits(1):  # so that sums are taken in the same order, however many cores there are
+        for done, (category, generation) in enumerate(study.generations(), 1):
+            children = islice(generation.children(), wanted)
+            found.append([_describe(generation, child, category, run, designers) for child in children])
+            barren += [generation.population.category or "articles with no category"] * (not found[-1])
+            on_progress(done)
     why = "every design near the parents exists, was judged or is forbidden, or under two parents are left"
     if len(barren) == len(found):
         raise FashionDNAError(f"no new design can be proposed: {why}")
@@ -73,7 +71,11 @@ def propose(
     ]
     turns.sort(key=lambda turn: -turn[0])
     best = sorted((scored for _, scored in turns[:wanted]), key=lambda scored: -scored[0])
-    return [proposal.model_copy(update={"rank": rank}) for rank, (_, proposal) in enumerate(best, 1)]
+    proposals = [proposal.model_copy(update={"rank": rank}) for rank, (_, proposal) in enumerate(best, 1)]
+    # By hand, a run is named for what it holds, so that repeating it adds nothing to the lake.
+    content = [each.model_dump_json(exclude={"run": {"created_at"}}) for each in proposals]
+    run.run_id = night_id(night, brief) if night else f"R-{short_hash(content)}"
+    return proposals
 
 
 def _describe(

@@ -55,8 +55,19 @@ def _measures(
         # Where most sales follow no send or view, those are not what was on offer.
         if offered.sum() >= 0.8 * sold.sum():
             yield name, _spread(kept, offered, periods)
-    yield "sales that were kept", _spread(sales - returns, sales, periods)
+    # Where articles are all returned alike, only how well they sell can tell them apart.
+    if _differ(returned, sold) or not _differ(sold, 1.0 * (sold > 0)):
+        yield "sales that were kept", _spread(sales - returns, sales, periods)
     yield "articles outsold", _ranks(sales, categories)
+
+
+def _differ(counts: Floats, exposure: Floats) -> bool:
+    """Whether articles' rates are further apart than chance would put them: a chi-squared test at three sigma."""
+    counts, exposure = counts[exposure > 0], exposure[exposure > 0]
+    if not counts.any():
+        return False
+    due = exposure * counts.sum() / exposure.sum()
+    return bool(((counts - due) ** 2 / due).sum() > len(due) + 3 * np.sqrt(2 * len(due)))
 
 
 def _spread(kept: Floats, offered: Floats, periods: int) -> tuple[Floats, Floats]:

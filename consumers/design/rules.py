@@ -1,6 +1,6 @@
 """What designers ask of a run."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
@@ -15,7 +15,8 @@ SEASONS = {
     "fall": "sep-nov",
     "winter": "dec-feb",
 }
-ASPECTS = ("style", "fit", "size", "price")
+Aspect = Literal["style", "fit", "size", "price"]
+ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
 
 
 def months_of(season: str | None) -> list[int]:
@@ -56,7 +57,7 @@ class Rules(_Strict):
     forbidden: list[Combination] = Field([], max_length=200)
     linked: list[Annotated[list[Identifier], Field(min_length=2)]] = Field([], max_length=50)
     ignored: list[Identifier] = Field([], max_length=200)
-    weights: dict[Literal["style", "fit", "size", "price"], Annotated[float, Field(ge=0, le=100)]] = {}
+    weights: dict[Aspect, Annotated[float, Field(ge=0, le=100)]] = {}
     selection: Literal["top", "roulette"] = "top"
     crossover: Literal["model", "uniform", "k-point"] = "model"
     mutation: Literal["model", "uniform", "boundary", "frequency"] = "model"
@@ -65,7 +66,7 @@ class Rules(_Strict):
 
     @field_validator("weights")
     @classmethod
-    def _some_count(cls, weights: dict[str, float]) -> dict[str, float]:
+    def _some_count(cls, weights: dict[Aspect, float]) -> dict[Aspect, float]:
         if not any(weights.get(aspect, 1) for aspect in ASPECTS):
             raise ValueError("at least one aspect needs a weight above 0")
         return weights

@@ -128,9 +128,9 @@ def rules(
     from consumers.design.designers import read_rules, save_rules
     from consumers.design.rules import Rules
 
-    audiences = nightly and [
+    audiences = [
         {"segment": segment or None, "season": season or None}
-        for segment, _, season in (each.partition("@") for each in nightly)
+        for segment, _, season in (each.partition("@") for each in nightly or ())
     ]
     methods = {"proposals": proposals, "selection": selection, "crossover": crossover, "mutation": mutation}
     with connected() as kafka:
@@ -143,7 +143,7 @@ def rules(
             link,
             ignore,
             weight,
-            nightly=audiences,
+            nightly=audiences or None,
             **methods,
         )
         if new != old:

@@ -85,7 +85,7 @@ def with_options(
 ) -> "Rules":
     """The rules with these added. Locks and forbidden combinations hold in `category`, or in all."""
     fields = rules.model_dump()
-    added = {
+    added: dict[str, list[Any]] = {
         "locks": [
             {"attributes": {name: value}, "category": category} for name, value in pairs(lock, "--lock")
         ],

@@ -1,6 +1,6 @@
 """Design evolution: reading proposals, and having the last word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -150,4 +150,4 @@ def _judge(proposal_id: str, **verdict: Any) -> None:
         judge(kafka, read_proposal(kafka.settings, proposal_id), Verdict(**verdict) if verdict else None)
 
 
-COMMANDS = [runs, show, mark, accept, reject, edit, undo, lineage, export]
+COMMANDS: list[Callable[..., None]] = [runs, show, mark, accept, reject, edit, undo, lineage, export]

@@ -98,7 +98,9 @@ def test_replicas_make_up_a_night_once_and_send_what_a_killed_run_left(system, w
     stranded = archive.store(settings, run(settings, SEGMENT, "jan", rules={"proposals": 1}))[0]
     store = Path(settings.store_location)
     os.utime(store / OUTBOX / stranded.run.run_id, (0, 0))
-    web.put("design/rules", json=rules | {"nightly": [{"segment": SEGMENT, "season": "winter"}]}).raise_for_status()
+    web.put(
+        "design/rules", json=rules | {"nightly": [{"segment": SEGMENT, "season": "winter"}]}
+    ).raise_for_status()
     replicas = [Nightly(Context(settings, Kafka(settings))) for _ in range(3)]
     for done in (store / NIGHTS).glob("*.done"):
         done.unlink()

@@ -80,6 +80,7 @@ def test_unanimous_feedback_does_not_break_the_fit(settings):
         (lambda kept: {"view": 50, "sale": kept}, "views that led to a sale"),
         (lambda kept: {"sale": 50, "return": 50 - kept}, "sales that were kept"),
         (lambda kept: {"sale": kept}, "articles outsold"),
+        (lambda kept: {"sale": kept, "return": kept // 5}, "articles outsold"),
     ],
 )
 def test_shops_without_ratings_are_served(settings, kinds, measure):
@@ -140,6 +141,7 @@ def test_the_same_seed_and_versions_give_the_same_proposals(settings):
     other_seed = run(settings, rules=rules, seed=1)
     append(settings, tables.FEEDBACK, ratings(SHOP, BLUE, each=200))
     again = run(settings, rules=rules, pinned=first[0].run.versions)
+    assert first[0].run.run_id == again[0].run.run_id != other_seed[0].run.run_id
     first, other_seed, again = (
         [each.model_dump(exclude={"run"}) for each in proposals] for proposals in (first, other_seed, again)
     )

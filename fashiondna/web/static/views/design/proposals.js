@@ -113,7 +113,7 @@ export async function proposalsTab(parameters) {
       h("a", { class: "button", href: url(`design/runs/${run.run_id}/brief`), target: "_blank" }, "Printable brief"),
       download("CSV", `design/runs/${run.run_id}/csv`),
     ),
-    h("p", { class: "muted" }, `${whom(run)}. From the ${run.measure}, ${run.first_day} to ${run.last_day}.`),
+    h("p", { class: "muted" }, `From the ${run.measure}, ${run.first_day} to ${run.last_day}.`),
     run.notes.map((note) => notice(note)),
     run.proposals.map((proposal) => proposalPanel(run, proposal)),
   );
