@@ -1,4 +1,4 @@
-"""Quality on the held-out halves. Every threshold was chosen on the other halves."""
+"""Quality on the held-out halves. The methods and thresholds were chosen on the other halves."""
 
 import time
 from collections.abc import Iterator, Sequence

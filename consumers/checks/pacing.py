@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import suppress
 
 from threadpoolctl import threadpool_limits
 
@@ -30,7 +29,6 @@ class Upstream:
 
 
 def take_the_back_seat() -> None:
-    """One core, at low priority. On Linux the priority is the calling thread's, so commits stay prompt."""
+    """One core, at low priority, also where no supervisor sets one. On Linux that is the calling thread's."""
     threadpool_limits(1)
-    with suppress(PermissionError):  # it is lower already
-        os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
+    os.nice(max(NICENESS - os.nice(0), 0))

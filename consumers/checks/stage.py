@@ -74,9 +74,9 @@ class Checker(Stage):
         return 0 if self.held() else self._ticked + TICK_SECONDS - time.monotonic()
 
     def process(self, batch: list[Record]) -> list[Output]:
-        outputs = self._check(self._checking or self._open(), batch) if self._is_live() else []
+        outputs = self._check(self._checking or self._open(), batch) if self._is_live() else None
         self._ticked = time.monotonic()
-        if self._is_live():  # asked again, since the next version's checker may be writing by now
+        if outputs is not None and self._is_live():  # the next version's checker may be writing by now
             return outputs
         self.close()
         self._vouched, self.batch_size = dict.fromkeys(self._vouched, ""), SKIPPED_AT_ONCE
