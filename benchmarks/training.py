@@ -29,6 +29,7 @@ from trainer.fitting import feature_sample, fit
 from trainer.learning.batches import CachedFeatures
 from trainer.learning.loop import Job
 from trainer.options import Options
+from trainer.tagging.fit import fit_tagger
 
 SETS = ("luma", "myntra", "clothing-small", "visuelle")
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -43,7 +44,10 @@ FIGURES = {
     "viton mAP": "viton/summary/mAP",
     **{name: f"catalogs/myntra/attributes/{name}/accuracy" for name in ("category", "colour", "brand")},
     "main colour": "catalogs/myntra/attributes/colour/main_accuracy",
-    "neighbour": "catalogs/myntra/attributes/colour/neighbour",
+    **{
+        f"neighbour's {name}": f"catalogs/myntra/attributes/{name}/neighbour"
+        for name in ("category", "colour", "brand")
+    },
     "source lead": "source_probe/within_category/lead",
 }
 CONSOLE = Console(say, progress)
@@ -119,7 +123,7 @@ class Lab:
                     Job(self._base, corpus, self._features, sample, options, Path(folder, "state"), Console())
                 )
             sets, viton = trained.reusing(sets), trained.reusing(viton)
-            tagger = trained.calibrated_tagger(sets)
+            tagger = fit_tagger(sets, Console())
         return measure(sets, tagger) | {"viton": measure(viton, None)}
 
 

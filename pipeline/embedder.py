@@ -6,6 +6,7 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,12 @@ Article = Sequence[bytes]
 _Ticket = tuple[Future[list[Floats | PhotoError]], int]
 
 
+class Encoded(NamedTuple):
+    embedding: Floats
+    features: Floats
+    """[photos, width]: what the embedding was fused from."""
+
+
 class Embedder:
     """Ready and checked once constructed. Safe to share between threads."""
 
@@ -38,10 +45,14 @@ class Embedder:
 
     def embed(self, articles: Sequence[Article]) -> list[Floats | PhotoError]:
         """For each article, 128 floats of unit length, or the error that names its unreadable photo."""
-        return self._finish(self._start(articles))
+        return list(map(_embedding, self._finish(self._start(articles))))
 
     def embed_stream(self, articles: Iterable[Article]) -> Iterator[Floats | PhotoError]:
         """Like `embed`, in order, for any number of articles."""
+        return map(_embedding, self.encode_stream(articles))
+
+    def encode_stream(self, articles: Iterable[Article]) -> Iterator[Encoded | PhotoError]:
+        """Like `embed_stream`, with the features that a tagger reads."""
         started: deque[list[list[_Ticket]]] = deque()
         for group in _groups(articles, max(self._engine.batch_size, 4)):
             started.append(self._start(group))
@@ -70,14 +81,14 @@ class Embedder:
                 self._recent.popitem(last=False)
         return tickets
 
-    def _finish(self, tickets: list[list[_Ticket]]) -> list[Floats | PhotoError]:
+    def _finish(self, tickets: list[list[_Ticket]]) -> list[Encoded | PhotoError]:
         try:
             articles = [[batch.result()[position] for batch, position in article] for article in tickets]
         except Exception:
             with self._lock:
                 self._recent.clear()  # or a retry would be handed the same failure
             raise
-        results: dict[int, Floats | PhotoError] = {}
+        results: dict[int, Encoded | PhotoError] = {}
         by_photo_count = defaultdict(list)
         for index, photos in enumerate(articles):
             if error := _first_error(photos):
@@ -85,10 +96,11 @@ class Embedder:
             else:
                 by_photo_count[len(photos)].append(index)
         for indices in by_photo_count.values():
-            embeddings = self._engine.fuse(np.array([articles[index] for index in indices]))
+            features = np.array([articles[index] for index in indices])
+            embeddings = self._engine.fuse(features)
             if not np.isfinite(embeddings).all():
                 raise FashionDNAError(f"The {self.engine_name} engine gave numbers that are not finite")
-            results.update(zip(indices, embeddings, strict=True))
+            results.update(zip(indices, map(Encoded, embeddings, features), strict=True))
         return [results[index] for index in range(len(articles))]
 
     def _check_golden(self) -> None:
@@ -102,6 +114,10 @@ class Embedder:
                     f"The {self.engine_name} engine does not reproduce the golden outputs of model "
                     f"{self.model.version}: cosine {cosine:.3f}, where {WORST_COSINE} is the least allowed"
                 )
+
+
+def _embedding(result: Encoded | PhotoError) -> Floats | PhotoError:
+    return result if isinstance(result, PhotoError) else result.embedding
 
 
 def _first_error(photos: Sequence[Floats | PhotoError]) -> PhotoError | None:

@@ -14,18 +14,21 @@ import pyarrow.parquet as pq
 from infra.catalog import BadRow
 from infra.diskmap import DiskMap
 from infra.errors import FashionDNAError
-from pipeline.embedder import Embedder
-from pipeline.model.folder import Floats, Model
-from pipeline.model.tags import Tagger
+from pipeline.embedder import Embedder, Encoded
+from pipeline.model.folder import Model
+from pipeline.model.tags import Seen, Tagger
 from pipeline.originals import Originals
 from schemas import tables
 from schemas.events import OnboardingEvent
 from schemas.records import DIMENSIONS
 
-ROWS_PER_GROUP = 16_384
+# Features are far larger than a row, so only a small piece of a Parquet row group holds them at a time.
+ROWS_PER_PIECE, PIECES_PER_GROUP = 512, 32
 COLUMNS = pa.schema(
     [("article_id", pa.string()), ("model_version", pa.string()), ("embedding", pa.list_(pa.float32()))]
 )
+
+Row = tuple[OnboardingEvent, Encoded]
 
 
 def embed_catalog(
@@ -33,9 +36,9 @@ def embed_catalog(
     embedder: Embedder,
     originals: Originals,
     on_failure: Callable[[str | None, str], None],
-) -> Iterator[tuple[str, Floats]]:
-    """An id and an embedding for each article. `on_failure` gets the id and cause of each that has none."""
-    in_flight: deque[str] = deque()
+) -> Iterator[Row]:
+    """Each article with its embedding. `on_failure` gets the id and cause of each that has none."""
+    in_flight: deque[OnboardingEvent] = deque()
 
     def photos() -> Iterator[list[bytes]]:
         for event, found in originals.read_each(
@@ -44,15 +47,15 @@ def embed_catalog(
             if isinstance(found, Exception):
                 on_failure(event.article_id, str(found))
             else:
-                in_flight.append(event.article_id)
+                in_flight.append(event)
                 yield found
 
-    for result in embedder.embed_stream(photos()):
-        article_id = in_flight.popleft()
+    for result in embedder.encode_stream(photos()):
+        event = in_flight.popleft()
         if isinstance(result, Exception):
-            on_failure(article_id, str(result))
+            on_failure(event.article_id, str(result))
         else:
-            yield article_id, result
+            yield event, result
 
 
 def _current_events(
@@ -73,7 +76,7 @@ def _current_events(
     return (event for event in events if not event.withdrawn)
 
 
-def write_embeddings(embedded: Iterator[tuple[str, Floats]], model: Model, out: Path) -> int:
+def write_embeddings(embedded: Iterator[Row], model: Model, out: Path) -> int:
     """Returns the number of rows. An earlier file at `out` stays until the new one is whole."""
     if out.is_dir():
         raise FashionDNAError(f"cannot write {out}: it is a folder")
@@ -81,12 +84,13 @@ def write_embeddings(embedded: Iterator[tuple[str, Floats]], model: Model, out: 
     draft = out.with_name(f".{out.name}.{os.getpid()}")
     written, tagger = 0, Tagger.of(model)
     columns = COLUMNS.append(pa.field("tags", tables.TAGS)) if tagger else COLUMNS
+    chunks = iter(lambda: list(islice(embedded, ROWS_PER_PIECE)), [])
+    pieces = (_table(rows, model.version, tagger) for rows in chunks)
     try:
         with pq.ParquetWriter(draft, columns, use_dictionary=["model_version"]) as writer:
-            while rows := list(islice(embedded, ROWS_PER_GROUP)):
-                ids, vectors = zip(*rows, strict=True)
-                writer.write_table(_table(ids, np.stack(vectors), model.version, tagger))
-                written += len(rows)
+            while group := list(islice(pieces, PIECES_PER_GROUP)):
+                writer.write_table(pa.concat_tables(group))
+                written += sum(map(len, group))
         if not written:
             raise FashionDNAError("no article could be embedded")
         draft.replace(out)
@@ -95,9 +99,12 @@ def write_embeddings(embedded: Iterator[tuple[str, Floats]], model: Model, out: 
     return written
 
 
-def _table(ids: tuple[str, ...], vectors: Floats, version: str, tagger: Tagger | None) -> pa.Table:
-    lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), DIMENSIONS).cast(
-        COLUMNS.field("embedding").type
-    )
-    table = pa.Table.from_arrays([pa.array(ids), pa.repeat(version, len(ids)), lists], schema=COLUMNS)
-    return table.append_column("tags", pa.array(tagger.tags(vectors), tables.TAGS)) if tagger else table
+def _table(rows: list[Row], version: str, tagger: Tagger | None) -> pa.Table:
+    ids = pa.array([event.article_id for event, _ in rows])
+    numbers = np.concatenate([encoded.embedding for _, encoded in rows])
+    vectors = pa.FixedSizeListArray.from_arrays(numbers, DIMENSIONS).cast(COLUMNS.field("embedding").type)
+    table = pa.Table.from_arrays([ids, pa.repeat(version, len(rows)), vectors], schema=COLUMNS)
+    if not tagger:
+        return table
+    tags = tagger.tags([Seen(encoded.features, event.source) for event, encoded in rows])
+    return table.append_column("tags", pa.array(tags, tables.TAGS))

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from itertools import chain, repeat
 from typing import NamedTuple
 
-import numpy as np
 from prometheus_client import Counter, Histogram
 from pydantic import ValidationError
 
@@ -22,7 +21,7 @@ from infra.monitoring import SECONDS
 from infra.service import Context
 from infra.stores.objects import MissingObjectError, Objects
 from pipeline.embedder import Embedder
-from pipeline.model.tags import Tagger
+from pipeline.model.tags import Seen, Tagger
 from pipeline.photos.decode import PhotoError, decode_photo
 from pipeline.registry import open_model
 from schemas import topics
@@ -103,12 +102,14 @@ class Worker(Stage):
         self._readers.shutdown(cancel_futures=True)
 
     def _reusable(self, article: Article) -> Look | None:
-        """A rendition's key holds its content hash, so the same keys give the same vector."""
+        """A rendition's key holds its content hash, so the same keys give the same vector. Tags follow the source."""
         try:
             last = Embedding.model_validate_json(self._last.get(article.article_id) or "")
         except ValidationError:
             return None
-        return Look(last.embedding, last.tags) if sorted(last.photos) == sorted(article.photos) else None
+        if sorted(last.photos) != sorted(article.photos) or (self._tagger and last.source != article.source):
+            return None
+        return Look(last.embedding, last.tags)
 
     def _embed(self, articles: list[Article]) -> list[Look | str]:
         """A result for each, or the reason why there is none."""
@@ -117,17 +118,21 @@ class Worker(Stage):
             return []
         self._give_way()
         began = time.monotonic()
-        results = list(self._embedder.embed_stream(self._renditions(articles)))
-        vectors = [result for result in results if not isinstance(result, PhotoError)]
-        tags = iter(self._tagger.tags(np.stack(vectors))) if self._tagger and vectors else repeat([])
+        results = list(zip(articles, self._embedder.encode_stream(self._renditions(articles)), strict=True))
+        seen = [
+            Seen(result.features, article.source)
+            for article, result in results
+            if not isinstance(result, PhotoError)
+        ]
+        tags = iter(self._tagger.tags(seen)) if self._tagger else repeat([])
         PHOTOS.labels(self._version).inc(sum(len(article.photos) for article in articles))
         fitting = int(len(articles) * BATCH_SECONDS / (time.monotonic() - began))
         self.batch_size = max(FEWEST_ARTICLES, min(fitting, 2 * self.batch_size, MOST_ARTICLES))
         return [
             self._discard_damaged(article)
             if isinstance(result, PhotoError)
-            else Look(result.tolist(), [Tag(**tag) for tag in next(tags)])
-            for article, result in zip(articles, results, strict=True)
+            else Look(result.embedding.tolist(), [Tag(**tag) for tag in next(tags)])
+            for article, result in results
         ]
 
     def _discard_damaged(self, article: Article) -> str:

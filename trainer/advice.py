@@ -33,7 +33,7 @@ def check_corpus(corpus: Corpus, options: Options) -> list[str]:
         f"Fewer than two sources have {LEAST_ARTICLES} articles, so there is no adversarial loss.": not has_sources,
         "Every article has one photo, so pairs are two augmentations of it.": len(corpus.span) == len(corpus),
         "No style fell in the validation split, so the tags' confidences are not calibrated.": (
-            learns_labels and not len(corpus.articles(Split.VALIDATION))
+            has_labels and not len(corpus.articles(Split.VALIDATION))
         ),
         "No style fell in the test split, so there are no figures.": not len(corpus.articles(Split.TEST)),
     }

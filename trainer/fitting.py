@@ -1,4 +1,4 @@
-"""From a corpus and a base model to a trained encoder, and from that to its tagger and figures."""
+"""From a corpus and a base model to a trained encoder."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,17 +10,13 @@ from pipeline.engines.base import Engine
 from pipeline.model.encoder import Encoder
 from pipeline.model.folder import Floats
 from pipeline.model.ranges import measure_ranges
-from pipeline.model.tags import Tagger
 from pipeline.photos.pixels import read_pixels
 from trainer.console import Console
 from trainer.data.corpus import Corpus
 from trainer.data.features import altered_views, extract
-from trainer.data.labels import Labels
-from trainer.data.splits import Split
-from trainer.evaluation.embedding import PLAIN_FILE, Embedded, choose_queries
+from trainer.evaluation.embedding import PLAIN_FILE, Embedded
 from trainer.learning.adapter import merge_adapters
 from trainer.learning.batches import CachedFeatures
-from trainer.learning.calibration import calibrate, make_tagger
 from trainer.learning.checkpoint import History, load_checkpoint
 from trainer.learning.loop import Job
 from trainer.learning.processes import run_job
@@ -33,9 +29,6 @@ SAMPLE_ROWS = 4096
 @dataclass(frozen=True)
 class Trained:
     encoder: Encoder
-    tagger: Tagger | None
-    """Not yet calibrated."""
-    labels: Labels
     history: History
 
     def reusing(self, embedded: Embedded) -> Embedded:
@@ -62,12 +55,6 @@ class Trained:
             for start in range(0, len(photos), 8)
         )
         return measure_ranges(self.encoder.photo, batches)
-
-    def calibrated_tagger(self, embedded: Embedded) -> Tagger | None:
-        articles = choose_queries(embedded.corpus, embedded.corpus.articles(Split.VALIDATION))
-        if not self.tagger or not len(articles):
-            return self.tagger
-        return calibrate(self.tagger, self.labels, articles, embedded.whole[articles])
 
 
 def cache_features(
@@ -100,10 +87,10 @@ def fit(job: Job) -> Trained:
         torch.set_num_threads(1)
     try:
         run_job(job)
-        encoder, learner, batches = job.build()
+        encoder, learner, _ = job.build()
     finally:
         torch.set_num_threads(threads)
     history = load_checkpoint(job.checkpoint, learner)
     learner.eval()
     merge_adapters(encoder.fusion)
-    return Trained(encoder, make_tagger(learner, batches.labels), batches.labels, history)
+    return Trained(encoder, history)

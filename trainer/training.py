@@ -32,6 +32,7 @@ from trainer.gate import write_sample
 from trainer.learning.batches import AlteredPixels
 from trainer.learning.loop import Job
 from trainer.options import DEFAULTS, Mode, Options
+from trainer.tagging.fit import fit_tagger
 from trainer.workspace import stage, workspace
 
 
@@ -75,7 +76,7 @@ def train(
         version = run / "version"
         shutil.rmtree(version, ignore_errors=True)
         trained, before, after = _learn(name, base, corpus, options, encoded, version, settings, console)
-        if tagger := trained.calibrated_tagger(after):
+        if tagger := fit_tagger(after, console):
             tagger.save(version)
         document = {
             "version": name,
@@ -84,7 +85,7 @@ def train(
                 "version": start.backbone or base.version,
                 **(measure(before, Tagger.of(base)) if before else {}),
             },
-            "data": _describe(corpus, trained, skipped_count(data / "pack")),
+            "data": _describe(corpus, tagger, skipped_count(data / "pack")),
             "options": asdict(options),
             "final_losses": {loss: round(values[-1], 4) for loss, values in trained.history.items()},
             "notes": notes,
@@ -147,13 +148,13 @@ def _base_model(start: Start, seed: int, data: Path, settings: Settings, console
     )
 
 
-def _describe(corpus: Corpus, trained: Trained, skipped: int) -> dict[str, Any]:
+def _describe(corpus: Corpus, tagger: Tagger | None, skipped: int) -> dict[str, Any]:
     return {
         "catalogs": corpus.catalogs,
         "sources": corpus.sources,
         "articles": {split.name.lower(): len(corpus.articles(split)) for split in Split},
         "photos": len(corpus.span),
         "street_photos": int(corpus.is_street.sum()),
-        "labels": len(trained.tagger.labels) if trained.tagger else 0,
+        "labels": len(tagger.labels) if tagger else 0,
         "skipped": skipped,
     }

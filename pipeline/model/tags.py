@@ -1,10 +1,14 @@
-"""From a trained model's embeddings to attribute tags with calibrated confidences. Needs no torch."""
+"""From the features of an article's photos to attribute tags with calibrated confidences. Needs no torch.
+
+Tags do not come from the embedding, which keeps too little of what tells brands apart, and hides the source.
+"""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +19,7 @@ from infra.errors import FashionDNAError
 from pipeline.model.folder import Floats, Model
 
 LABELS_FILE = "labels.json"
+SOURCES_FILE = "sources.json"
 HEADS_FILE = "heads.safetensors"
 MOST_TAGS = 32
 # An attribute's best value is listed from the first confidence up, and its other values from the second.
@@ -23,29 +28,47 @@ OTHER_VALUE_FLOOR = 0.15
 _ROWS_AT_ONCE = 128
 
 
+class Seen(NamedTuple):
+    """What the tagger is told of an article."""
+
+    photos: Floats  # [photos, features]
+    source: str | None
+
+
 def sigmoid(logits: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30))))
 
 
+def likeness(points: Floats, landmarks: Floats, lengths: Floats) -> Floats:
+    """[points, landmarks] of exp(-squared distance). `lengths` are the landmarks' squared lengths."""
+    return np.asarray(np.exp(2 * (points @ landmarks.T) - squared_lengths(points)[:, None] - lengths))
+
+
+def squared_lengths(points: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", points, points))
+
+
 @dataclass(frozen=True)
 class Heads:
-    weight: Floats  # [labels, 128]
-    bias: Floats
-    # A small network that guesses which source's articles an embedding looks like.
-    wording_hidden: Floats
-    wording_hidden_bias: Floats
-    wording_out: Floats  # [sources, hidden]
-    wording_out_bias: Floats
-    vocabularies: NDArray[np.bool_]  # [sources, labels]
-    # Platt scaling, for each label.
-    slope: Floats
-    offset: Floats
+    """A label's score is a weighted sum of an article's likeness to some training articles, the landmarks."""
+
+    mean: Floats  # [features]
+    scale: Floats  # [features]
+    landmarks: Floats  # [landmarks, features], less the mean and scaled
+    weight: Floats  # [labels, landmarks]
+    bias: Floats  # [labels]
+    wording: Floats
+    """[sources + 1, labels]: 1 for a source's own words, and less for others. The last row is for any other source.
+
+    One source's "Tees" and another's "Topwear" are both true of a T-shirt, and a shop wants its own.
+    """
 
 
 @dataclass(frozen=True)
 class Tagger:
     labels: list[tuple[str, str]]
     """(attribute, value), with an attribute's labels side by side."""
+    sources: list[str]
     heads: Heads
 
     @classmethod
@@ -54,48 +77,42 @@ class Tagger:
         if not (model.path / LABELS_FILE).exists():
             return None
         try:
-            values = json.loads((model.path / LABELS_FILE).read_bytes())
+            values, sources = (
+                json.loads((model.path / name).read_bytes()) for name in (LABELS_FILE, SOURCES_FILE)
+            )
             arrays: dict[str, Any] = load_file(model.path / HEADS_FILE)
-            return cls([(name, value) for name in values for value in values[name]], Heads(**arrays))
+            return cls([(name, value) for name in values for value in values[name]], sources, Heads(**arrays))
         except (OSError, ValueError, TypeError, SafetensorError) as error:
             raise FashionDNAError(f"Cannot read the tagger of model {model.version}: {error}") from error
 
     def save(self, folder: Path) -> None:
         values = {name: [value for _, value in self.labels[span]] for name, span in self.spans.items()}
-        (folder / LABELS_FILE).write_text(json.dumps(values, indent=1) + "\n")
+        for name, document in (LABELS_FILE, values), (SOURCES_FILE, self.sources):
+            (folder / name).write_text(json.dumps(document, indent=1) + "\n")
         arrays = {each.name: np.ascontiguousarray(getattr(self.heads, each.name)) for each in fields(Heads)}
         (folder / HEADS_FILE).write_bytes(save(arrays))
 
-    def tags(self, embeddings: Floats) -> list[list[dict[str, Any]]]:
-        """For each of [n, 128] embeddings, a few {name, value, confidence}, best first."""
+    def tags(self, articles: Sequence[Seen]) -> list[list[dict[str, Any]]]:
+        """For each article, a few {name, value, confidence}, best first."""
         return [
             tags
-            for start in range(0, len(embeddings), _ROWS_AT_ONCE)
-            for tags in self._shortlists(self.confidences(embeddings[start : start + _ROWS_AT_ONCE]))
+            for start in range(0, len(articles), _ROWS_AT_ONCE)
+            for tags in self._shortlists(self.confidences(articles[start : start + _ROWS_AT_ONCE]))
         ]
 
-    def confidences(self, embeddings: Floats) -> Floats:
-        """[n, labels]"""
-        return sigmoid(self.logits(embeddings) * self.heads.slope + self.heads.offset)
+    def confidences(self, articles: Sequence[Seen]) -> Floats:
+        """[articles, labels]"""
+        return sigmoid(self.scores(articles, slice(None)) + self.heads.bias)
 
-    def logits(self, embeddings: Floats) -> Floats:
-        """Before calibration: the odds that a label is true, and is the word that the article's shop would use.
+    def scores(self, articles: Sequence[Seen], labels: slice) -> Floats:
+        sources = [self._source_numbers.get(each.source, -1) for each in articles]
+        scores = self.likenesses(articles) @ self.heads.weight[labels].T
+        return np.asarray(scores * self.heads.wording[sources, labels])
 
-        One source's "Tees" and another's "Topwear" are both true of a T-shirt, and training holds
-        neither against the other. Without the second factor a shop would get its tags in mixed wordings.
-        """
-        heads = self.heads
-        logits = np.asarray(embeddings, np.float32) @ heads.weight.T + heads.bias
-        if len(heads.vocabularies) == 1:
-            return logits
-        hidden = np.maximum(embeddings @ heads.wording_hidden.T + heads.wording_hidden_bias, 0)
-        scores = hidden @ heads.wording_out.T + heads.wording_out_bias
-        likeness = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30)).astype(np.float32)
-        uses_label, uses_attribute = self._usage
-        # Among the sources that give the attribute at all, so that a source without colours still gets them.
-        share = (likeness @ uses_label) / (likeness @ uses_attribute).repeat(self._sizes, axis=1)
-        share = share.clip(1e-6, 1)
-        return np.asarray(np.log(share) - np.log(1 - share + np.exp(-logits.clip(-30, 30))))
+    def likenesses(self, articles: Sequence[Seen]) -> Floats:
+        """[articles, landmarks]"""
+        points = (np.stack([each.photos.mean(0) for each in articles]) - self.heads.mean) * self.heads.scale
+        return likeness(points, self.heads.landmarks, self._lengths)
 
     @cached_property
     def spans(self) -> dict[str, slice]:
@@ -106,13 +123,12 @@ class Tagger:
         return spans
 
     @cached_property
-    def _sizes(self) -> list[int]:
-        return [span.stop - span.start for span in self.spans.values()]
+    def _source_numbers(self) -> dict[str | None, int]:
+        return {name: number for number, name in enumerate(self.sources)}
 
     @cached_property
-    def _usage(self) -> tuple[Floats, Floats]:
-        uses = self.heads.vocabularies.astype(np.float32)
-        return uses, np.stack([uses[:, span].max(1) for span in self.spans.values()], axis=1)
+    def _lengths(self) -> Floats:
+        return squared_lengths(self.heads.landmarks)
 
     def _shortlists(self, confidences: Floats) -> list[list[dict[str, Any]]]:
         best = np.stack([confidences[:, span].argmax(1) + span.start for span in self.spans.values()], axis=1)

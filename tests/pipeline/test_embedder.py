@@ -73,6 +73,13 @@ def test_a_stream_keeps_its_order_and_reads_only_a_little_ahead(embedder):
     assert len(taken) < 34 + 40
 
 
+def test_a_stream_gives_each_article_the_features_of_its_own_photos(embedder):
+    one, broken, two, other = embedder.encode_stream([[A], [A[:900]], [B, A], [B]])
+    assert isinstance(broken, PhotoError)
+    np.testing.assert_array_equal(two.features, [other.features[0], one.features[0]])
+    np.testing.assert_allclose(two.embedding, embedder.embed([[A, B]])[0], atol=1e-6)
+
+
 def test_threads_get_their_own_results(embedder):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda photo: embedder.embed([[photo, A]])[0], OTHERS))

@@ -7,7 +7,7 @@ from trainer.evaluation import retrieval
 from trainer.evaluation.attributes import attribute_figures, calibration_error
 from trainer.evaluation.embedding import Embedded
 from trainer.evaluation.source_probe import probe_figures
-from trainer.learning.calibration import fit_platt
+from trainer.tagging.calibration import fit_platt
 
 
 def unit(vectors):

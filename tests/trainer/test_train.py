@@ -20,6 +20,7 @@ from pipeline.registry import open_model
 from trainer import gate
 
 TINY = ("--base", "tiny", "--views", "2")
+THOROUGH = (*TINY, "--steps", 150, "--batch-size", 32)
 HOSTILE = '<script>alert(1)</script> | [x](y) {{ 7*7 }} "'
 
 
@@ -28,13 +29,25 @@ def changed(registry, version, prefix):
     return any(not np.array_equal(before[name], after[name]) for name in before if name.startswith(prefix))
 
 
+@pytest.fixture(scope="module")
+def once():
+    return {}
+
+
+@pytest.fixture
+def trained(cli, two_studios, catalog_of, once):
+    """The figures of "v1", which is trained for the first test that asks."""
+    if not once:
+        once.update(cli("train", catalog_of(two_studios), "--name", "v1", *THOROUGH))
+    return once
+
+
 def test_a_trained_version_tags_is_complete_and_can_be_compared_without_its_catalogue(
-    cli, registry, two_studios, catalog_of, tmp_path
+    cli, registry, trained, two_studios, catalog_of, tmp_path
 ):
-    catalog = catalog_of(two_studios)
-    trained = cli("train", catalog, "--name", "v1", *TINY, "--steps", 150, "--batch-size", 32)
+    catalog, [figures] = catalog_of(two_studios), trained["catalogs"].values()
     assert trained["summary"]["queries"] == trained["base"]["summary"]["queries"]
-    assert trained["catalogs"][tmp_path.name]["attributes"]["colour"]["accuracy"] >= 0.7
+    assert figures["attributes"]["colour"]["accuracy"] >= 0.7
     assert set(trained["final_losses"]) >= {"attributes", "pairs", "source"}
 
     model, tiny = open_model(registry, "v1"), open_model(registry, "tiny")
@@ -50,10 +63,9 @@ def test_a_trained_version_tags_is_complete_and_can_be_compared_without_its_cata
     assert evaluated["against"]["version"] == "tiny"
 
     cli("embed", catalog_of(two_studios[:30]), "--model", "v1", "--out", "out.parquet")
-    vectors = np.array(pq.read_table("out.parquet")["embedding"].to_pylist(), np.float32)
     colours = [
         next(tag["value"] for tag in tags if tag["name"] == "colour")
-        for tags in Tagger.of(model).tags(vectors)
+        for tags in pq.read_table("out.parquet")["tags"].to_pylist()
     ]
     assert (
         sum(
@@ -74,15 +86,14 @@ def test_a_trained_version_tags_is_complete_and_can_be_compared_without_its_cata
     assert "already exists" in cli("train", catalog_of(two_studios), "--name", "v1", *TINY, fails=True)
 
 
-def test_the_adversarial_loss_hides_the_source(cli, two_studios, catalog_of):
-    common = ("train", catalog_of(two_studios), *TINY, "--steps", 150, "--batch-size", 32)
-    runs = cli(*common, "--name", "hidden"), cli(*common, "--name", "shown", "--without", "source")
+def test_the_adversarial_loss_hides_the_source(cli, trained, two_studios, catalog_of):
+    runs = trained, cli("train", catalog_of(two_studios), "--name", "shown", *THOROUGH, "--without", "source")
     hidden, shown = (run["source_probe"]["overall"]["lead"] for run in runs)
     assert hidden < shown / 2
 
 
 def test_a_killed_run_resumes_to_the_same_weights(cli, registry, two_studios, catalog_of):
-    common = ("train", str(catalog_of(two_studios[:36])), *TINY, "--steps", "150", "--batch-size", "8")
+    common = ("train", str(catalog_of(two_studios[:36])), *TINY, "--steps", "100", "--batch-size", "8")
     with subprocess.Popen([sys.executable, "-P", "-m", "fashiondna", *common, "--name", "killed"]) as process:
         try:
             eventually(
@@ -91,7 +102,7 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, registry, two_studios, ca
         finally:
             process.kill()
     cli(*common, "--name", "killed")
-    assert 0 < int(re.search(r"Resuming at step (\d+) of 150", cli.said)[1]) < 150
+    assert 0 < int(re.search(r"Resuming at step (\d+) of 100", cli.said)[1]) < 100
     cli(*common, "--name", "unbroken")
     cli(*common, "--name", "reseeded", "--seed", 1)
     killed, unbroken, reseeded = (

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from infra.attributes import category_of
 from infra.errors import FashionDNAError
 from trainer.data.labels import LabelCollector, Labels, Mask, folded
 from trainer.data.pack import STREET, Pack, Packed
@@ -46,7 +47,7 @@ class Corpus:
         kinds: dict[str, int] = {}
         record_rows, photo_rows = array("q"), array("q")
         for number, (position, record) in enumerate(pack.records()):
-            joins.add(record.style_id or record.article_id, record.eans)
+            joins.add(record.article_id, record.style_id, record.eans, record.is_same_as)
             labels.add(number, record.attributes)
             source, kind = _number(sources, record.source or record.catalog), garment_kind(record)
             catalog = _number(catalogs, record.catalog)
@@ -67,7 +68,7 @@ class Corpus:
             list(catalogs),
             list(sources),
             list(kinds),
-            labels.finish(article_of, records[:, 2]),
+            labels.finish(article_of, records[:, 2], len(sources)),
             record=records[first, 0],
             catalog=records[first, 1],
             kind=records[first, 3],
@@ -118,10 +119,7 @@ class Corpus:
 
 def garment_kind(record: Packed) -> str:
     """The category's last word in the singular, so that one source's "Dresses" meets another's "long dress"."""
-    categories = next(
-        (values for name, values in record.attributes.items() if folded(name) == "category"), []
-    )
-    word = folded(categories[0]).rpartition(" ")[2] if categories else ""
+    word = folded(category_of(record.attributes) or "").rpartition(" ")[2]
     return (
         word.removesuffix("es")
         if word.endswith("sses")

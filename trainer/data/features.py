@@ -31,10 +31,11 @@ def plain_views(corpus: Corpus) -> Views:
 
 
 def altered_views(corpus: Corpus, photos: Sequence[int], each: int, seed: Sequence[int]) -> Views:
-    """`each` rows for each of `photos`, side by side."""
+    """`each` rows for each of `photos`, side by side. A photo's views do not depend on the other photos."""
 
     def photo(row: int) -> bytes:
-        return alter(corpus.photo(photos[row // each]), np.random.default_rng([*seed, row]))
+        number, view = photos[row // each], row % each
+        return alter(corpus.photo(number), np.random.default_rng([*seed, number * each + view]))
 
     return Views(len(photos) * each, photo)
 

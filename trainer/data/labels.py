@@ -60,6 +60,10 @@ class Labels:
     def of_attribute(self, attribute: int) -> slice:
         return slice(*np.searchsorted(self.attribute_of, [attribute, attribute + 1]).tolist())
 
+    def stated_by_source(self, attribute: int) -> Sparse:
+        """[articles, sources]"""
+        return self.stated[:, attribute :: len(self.attributes)]
+
     def learnable(self, articles: Indices, styles: Indices) -> "Labels":
         """Only the labels that enough styles among `articles` have."""
         by_style = incidence(styles[articles], articles, (int(styles.max()) + 1, len(styles))) @ self.given
@@ -91,7 +95,7 @@ class LabelCollector:
                 self._spellings[folded(name)][name] += 1
                 self._rows.extend((record, label, place))
 
-    def finish(self, article_of: Indices, source_of: Indices) -> Labels:
+    def finish(self, article_of: Indices, source_of: Indices, source_count: int) -> Labels:
         """Takes each record's article and source."""
         keys = sorted(self._numbers)
         names = {name: number for number, name in enumerate(dict.fromkeys(name for name, _ in keys))}
@@ -99,7 +103,7 @@ class LabelCollector:
         records, labels, places = np.asarray(self._rows).reshape(-1, 3).T
         labels = np.argsort([self._numbers[key] for key in keys])[labels]
         articles, sources = article_of[records], source_of[records]
-        shape, source_count = (int(article_of.max()) + 1, len(keys)), int(source_of.max()) + 1
+        shape = int(article_of.max()) + 1, len(keys)
         return Labels(
             attributes=[self._spelling(name) for name in names],
             values=[self._spelling(self._numbers[key]) for key in keys],

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import orjson
+from pydantic import Field
 
 from schemas.events import ArticleDetails
 
@@ -22,6 +23,8 @@ class Record:
     details: ArticleDetails
     photos: list[bytes]
     street_photos: list[bytes]
+    is_same_as: dict[str, bool] = field(default_factory=dict)
+    """What staff decided about this record and another, by the other's id."""
 
 
 class Packed(ArticleDetails):
@@ -30,6 +33,7 @@ class Packed(ArticleDetails):
     catalog: str
     photos: list[tuple[int, int]]
     street_photos: list[tuple[int, int]]
+    is_same_as: dict[str, bool] = Field(default_factory=dict)
 
 
 def write_pack(records: Iterable[Record], folder: Path) -> None:
@@ -39,6 +43,7 @@ def write_pack(records: Iterable[Record], folder: Path) -> None:
             packed = Packed(
                 **record.details.details(),
                 catalog=record.catalog,
+                is_same_as=record.is_same_as,
                 photos=[(photos.tell(), photos.write(photo)) for photo in record.photos],
                 street_photos=[(photos.tell(), photos.write(photo)) for photo in record.street_photos],
             )

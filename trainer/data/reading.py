@@ -16,6 +16,7 @@ from pipeline.photos.decode import PhotoError, make_rendition
 from schemas.events import ArticleDetails, OnboardingEvent
 from schemas.records import Article
 from trainer.console import Console
+from trainer.data.decisions import KINDS, with_decisions
 from trainer.data.pack import Record, write_pack
 from trainer.data.street import read_pairs, street_rendition
 from trainer.data.threads import map_ahead
@@ -126,6 +127,7 @@ def _renditions(
 def _onboarded(settings: Settings, skip: Skip) -> Iterator[Record]:
     from infra.kafka.articles import onboarded_articles
     from infra.kafka.cluster import Kafka
+    from infra.kafka.decisions import decided
 
     kafka, objects = Kafka(settings), Objects(settings)
 
@@ -137,7 +139,8 @@ def _onboarded(settings: Settings, skip: Skip) -> Iterator[Record]:
 
     with kafka.reachable():
         articles = onboarded_articles(kafka)
-    return _records("onboarded", map_ahead(fetch, articles, STORE_THREADS), skip)
+        decisions = [each for kind in KINDS for each in decided(kafka, kind).values()]
+    return with_decisions(_records("onboarded", map_ahead(fetch, articles, STORE_THREADS), skip), decisions)
 
 
 def _records(

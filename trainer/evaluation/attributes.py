@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.model.folder import Floats
-from pipeline.model.tags import Tagger
+from pipeline.model.tags import Seen, Tagger
 from trainer.data.labels import Mask, folded
 from trainer.data.splits import Indices
 from trainer.evaluation.embedding import Embedded
@@ -26,7 +26,7 @@ def attribute_figures(embedded: Embedded, catalog: int, tagger: Tagger | None) -
     nearest = gallery[nearest_others(embedded.whole[gallery], np.searchsorted(gallery, queries), 1)]
     main, given = labels.main[queries], labels.given[queries]
     shared = main * labels.main[nearest[:, 0]] if nearest.size else None
-    best = _best_tags(tagger, embedded.whole[queries]) if tagger else {}
+    best = _best_tags(tagger, embedded.seen(queries)) if tagger else {}
 
     figures: dict[str, dict[str, float]] = {}
     for attribute in np.unique(labels.attribute_of[main.indices]).tolist():
@@ -48,9 +48,9 @@ def attribute_figures(embedded: Embedded, catalog: int, tagger: Tagger | None) -
     return figures
 
 
-def _best_tags(tagger: Tagger, embeddings: Floats) -> dict[str, tuple[list[str], Floats]]:
-    """Each attribute's likeliest value for each embedding, among the wordings of all sources."""
-    confidences = tagger.confidences(embeddings)
+def _best_tags(tagger: Tagger, articles: list[Seen]) -> dict[str, tuple[list[str], Floats]]:
+    """Each attribute's likeliest value for each article, among the wordings of all sources."""
+    confidences = tagger.confidences(articles)
     return {
         folded(name): (
             [folded(tagger.labels[label][1]) for label in confidences[:, span].argmax(1) + span.start],

@@ -12,6 +12,7 @@ from infra.settings import Settings
 from pipeline.engines.base import Engine
 from pipeline.engines.choice import default_engine, load_engine
 from pipeline.model.folder import Floats, Model
+from pipeline.model.tags import Seen
 from schemas.records import DIMENSIONS
 from trainer.console import Console
 from trainer.data.corpus import Corpus
@@ -46,6 +47,13 @@ class Embedded:
             sets = [each[part] if len(each) > 1 else each for each in photos]
             embeddings[start : start + len(sets)] = self._fuse_sets(sets)
         return embeddings
+
+    def seen(self, articles: Indices) -> list[Seen]:
+        """As the tagger meets them when it serves: with no source where the record names none."""
+        return [
+            Seen(self.features[self.corpus.shop_photos_of(each)], self.corpus.details(each).source)
+            for each in articles.tolist()
+        ]
 
     def _fuse_sets(self, sets: Sequence[Indices]) -> Floats:
         by_size = defaultdict(list)

@@ -17,7 +17,6 @@ from trainer.learning.batches import Batch, Batches
 from trainer.learning.losses import PAIR_LOSSES, drift, masked_bce, reverse_gradient
 from trainer.options import Options
 
-WORDING_WIDTH = 128
 # Heads see the embedding at this length, so that each of its numbers is about 1.
 HEAD_SCALE = EMBEDDING_WIDTH**0.5
 # Large, because the source head is kept too weak to saturate: one that is sure passes back no gradient.
@@ -48,15 +47,10 @@ class Learner(nn.Module):
                 self.base = copy.deepcopy(self.fusion).requires_grad_(False)
             adapt(self.fusion, torch.from_numpy(sample))
 
-        self.attributes = self.wording = self.source = None
+        self.attributes = self.source = None
         if labels.values and "attributes" not in options.without:
             self.attributes = _attribute_head(labels, trained)
             self.register_buffer("label_weights", _label_weights(labels, trained), persistent=False)
-            self.wording = nn.Sequential(
-                nn.Linear(EMBEDDING_WIDTH, WORDING_WIDTH),
-                nn.ReLU(),
-                nn.Linear(WORDING_WIDTH, len(batches.corpus.sources)),
-            )
         if len(batches.contests) and "source" not in options.without:
             self.source = _zeroed(nn.Linear(EMBEDDING_WIDTH, len(batches.contests)))
 
@@ -78,11 +72,9 @@ class Learner(nn.Module):
             # On the embedding too, or its last layer would keep only what the labels ask for.
             both = self.pair_loss(wide, batch.articles) + self.pair_loss(embeddings, batch.articles)
             losses["pairs"] = both / 2
-        if self.attributes and self.wording:
+        if self.attributes:
             weights = batch.known * self.label_weights
             losses["attributes"] = masked_bce(self.attributes(scaled), batch.labels.float(), weights)
-            # For the tagger alone: detached, so that it cannot teach the encoder to show the source.
-            losses["wording"] = F.cross_entropy(self.wording(scaled.detach()), batch.sources)
         if self.source:
             logits = self.source(reverse_gradient(scaled, REVERSAL))
             losses["source"] = masked_bce(logits, batch.contest_answers, batch.contest_weights)

@@ -16,7 +16,6 @@ PACES = {
     "compress": (0.05, 0.0),
     "fusion": (0.01, 0.0),
     "attributes": (50.0, 2e-4),
-    "wording": (10.0, 1e-4),
     "source": (2.0, 5.0),
 }
 NEW_FUSION_PACE = (0.5, 0.0)

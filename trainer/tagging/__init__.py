@@ -1,0 +1,1 @@
+"""Fitting the tagger, in closed form, on the features of a trained model."""
