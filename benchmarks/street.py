@@ -24,8 +24,8 @@ from infra.settings import Settings
 from infra.stores.objects import Objects
 from pipeline.detector import stored
 from pipeline.detector.boxes import Found
+from pipeline.detector.coco import read_coco
 from trainer.data.augment import alter
-from trainer.detector.coco import read_coco
 from trainer.detector.precision import average_precision
 
 Figures = Iterator[tuple[str, str]]
@@ -112,7 +112,7 @@ def _show(photos: list[Path], path: Path) -> Path:
 
 
 def _merging(found: dict[str, Any]) -> Figures:
-    scenes = defaultdict(set)
+    scenes: defaultdict[int, set[int]] = defaultdict(set)
     for garment in found["garments"]:
         for times in garment["times"]:
             middles = np.arange(times["start"] + 0.2, times["end"], 0.5)

@@ -53,7 +53,7 @@ def timed_frames(container: InputContainer) -> Iterator[tuple[av.VideoFrame, flo
     period, first = frame_seconds(container), None
     now = -period
     for number, frame in enumerate(_frames(container)):
-        if frame.pts is None:
+        if frame.time is None:
             now += period
         else:
             first = frame.time if first is None else first

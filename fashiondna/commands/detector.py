@@ -43,7 +43,7 @@ def train(
     from infra.logs import configure_logs
     from infra.stores.objects import Objects
     from pipeline.detector import stored
-    from trainer.detector.coco import read_coco
+    from pipeline.detector.coco import read_coco
     from trainer.detector.examples import readable, split
 
     objects = Objects(load())

@@ -45,7 +45,7 @@ class Backbone(nn.Module):
         vit = self.vit
         assert vit.pos_embed is not None and vit.cls_token is not None and vit.reg_token is not None
         cells = vit.patch_embed.proj((pixels.float().permute(0, 3, 1, 2) - self.mean) / self.std)
-        table = vit.pos_embed.mT.unflatten(2, vit.patch_embed.grid_size)
+        table = torch.unflatten(vit.pos_embed.mT, 2, vit.patch_embed.grid_size)
         cells = cells + F.interpolate(table, cells.shape[2:], mode="bicubic")
         extra = torch.cat([vit.cls_token, vit.reg_token], 1).expand(cells.shape[0], -1, -1)
         tokens, tapped = torch.cat([extra, cells.flatten(2).mT], 1), []
@@ -53,4 +53,4 @@ class Backbone(nn.Module):
             tokens = block(tokens)
             if number in TAPPED_BLOCKS:
                 tapped.append(vit.norm(tokens[:, extra.shape[1] :]))
-        return torch.cat(tapped, -1).unflatten(1, cells.shape[2:])
+        return torch.unflatten(torch.cat(tapped, -1), 1, cells.shape[2:])

@@ -25,13 +25,13 @@ class Garment(BaseModel):
 
 
 def areas(corners: Floats) -> Floats:
-    return (corners[..., 2:] - corners[..., :2]).clip(min=0).prod(-1)
+    return np.asarray((corners[..., 2:] - corners[..., :2]).clip(min=0).prod(-1))
 
 
 def overlaps(box: Floats, others: Floats) -> Floats:
     """Intersection over union of [4] corners with each of [N, 4]."""
     shared = areas(np.hstack([np.maximum(box[:2], others[:, :2]), np.minimum(box[2:], others[:, 2:])]))
-    return shared / (areas(box) + areas(others) - shared).clip(min=1e-9)
+    return np.asarray(shared / (areas(box) + areas(others) - shared).clip(min=1e-9))
 
 
 def merge_guesses(guesses: Floats, least_score: float) -> list[Found]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from infra.errors import FashionDNAError
+from pipeline.detector.coco import Example
 from pipeline.engines.hardware import usable_cores
 from pipeline.photos.decode import PhotoError
 from trainer.data.splits import style_position
 from trainer.data.threads import map_ahead
-from trainer.detector.coco import Example
 
 
 def readable(examples: Sequence[Example], update: Callable[[int], None]) -> tuple[list[Example], list[str]]:

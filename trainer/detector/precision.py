@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pipeline.detector.boxes import Found, overlaps
+from pipeline.detector.coco import Example
 from pipeline.detector.running import Detector
 from pipeline.detector.stored import Report
-from trainer.detector.coco import Example
 
 HIT_OVERLAP = 0.5
 RECALLS = np.linspace(0, 1, 101)

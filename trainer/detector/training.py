@@ -13,12 +13,12 @@ from torch import Tensor
 
 from infra.errors import FashionDNAError
 from pipeline.detector.backbone import FEATURE_WIDTH, Backbone
+from pipeline.detector.coco import Example
 from pipeline.detector.grid import CELL, grid_for
 from pipeline.detector.network import Head, Network
 from pipeline.detector.running import has_bfloat16
 from pipeline.engines.onnx_export import export_onnx
 from pipeline.photos.pixels import Size
-from trainer.detector.coco import Example
 from trainer.detector.losses import Boxes, Targets, loss_of, targets_for, typical_sizes
 from trainer.detector.views import View, random_view
 
@@ -56,7 +56,7 @@ def train_graph(
             update(int(views * (number + 0.75 * len(boxes) / len(pool)) / pools))
         learner = learner or _Learner(typical_sizes(boxes, labels).to(device), pools * steps)
         order = torch.cat([torch.randperm(len(pool)) for _ in range(math.ceil(steps * BATCH / len(pool)))])
-        for step, batch in enumerate(order.split(BATCH)[:steps], 1):
+        for step, batch in enumerate(torch.split(order, BATCH)[:steps], 1):
             learner.learn(pool[batch].to(device), [boxes[each] for each in batch.tolist()])
             update(int(views * (number + 0.75 + 0.25 * step / steps) / pools))
     assert learner

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageEnhance, ImageOps
 
 from pipeline.detector.boxes import areas
+from pipeline.detector.coco import Example
 from pipeline.detector.grid import CELL
 from pipeline.model.folder import Floats
 from pipeline.photos.pixels import Pixels, Size
-from trainer.detector.coco import Example
 
 # Chance, and the least and most zoom: as taken, far as in a wide film frame, and close as in a studio.
 ZOOMS = ((0.6, 0.88, 1.15), (0.22, 0.55, 0.88), (0.18, 1.15, 2.2))
@@ -47,7 +47,7 @@ def random_view(example: Example, others: Sequence[Example], grid: Size, chance:
     edge = paste(example)
     for _ in range(3):
         if edge < 0.85 * canvas.width:
-            edge = paste(others[chance.integers(len(others))], edge)
+            edge = paste(others[int(chance.integers(len(others)))], edge)
     return View(np.asarray(canvas), np.concatenate(labels), np.concatenate(corners).astype(np.float32))
 
 

@@ -6,8 +6,8 @@ from PIL import Image
 
 from infra.errors import FashionDNAError
 from pipeline.detector.boxes import Found
+from pipeline.detector.coco import Example, read_coco
 from pipeline.detector.grid import CELL
-from trainer.detector.coco import Example, read_coco
 from trainer.detector.examples import readable, split
 from trainer.detector.precision import average_precision
 from trainer.detector.views import random_view
