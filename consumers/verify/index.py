@@ -11,11 +11,11 @@ import numpy as np
 
 from consumers.verify.copies import CurrentRows, DamagedError
 from infra.embedded.state import running_state
-from infra.errors import UnavailableError
+from infra.errors import UnavailableError, one_line
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.stores.index import TEXT_FIELDS, Index, _row
-from infra.stores.milvus import literal
+from infra.stores.milvus import TIMEOUT, literal
 
 FIELDS = ["article_id", "embedding", *TEXT_FIELDS, "attributes", "details"]
 # A search waits behind each request on Milvus Lite, but each page of ids costs it a scan.
@@ -33,16 +33,33 @@ class IndexCopy(Index, CurrentRows):
         self.kafka, self.group, self.title = kafka, groups.indexer(version), f"index of {version}"
 
     def identity(self) -> str | None:
+        try:
+            return self._identity()
+        except UnavailableError:
+            # An outside Milvus may be short of nodes or slow to load, and is not ours to judge.
+            if not self._embedded_folder() or not self._server_answers():
+                raise
+        try:  # it may have been restarting
+            return self._identity()
+        except UnavailableError as error:
+            if not self._server_answers():
+                raise
+            raise DamagedError(one_line(error.__cause__ or error)) from None
+
+    def _identity(self) -> str | None:
         if not self._call("has_collection"):
             return None
         if (folder := self._embedded_folder()) and not (folder / "schema.json").exists():
             # Lite goes on answering from memory, until it is restarted.
             raise DamagedError(f"its files in {folder} are gone")
-        try:
-            return self.open()
-        except UnavailableError as error:
-            self._call("has_collection")  # raises in an outage
-            raise DamagedError(str(error)) from None
+        return self.open()
+
+    def _server_answers(self) -> bool:
+        """Asks for a collection that is not there, since even listing them opens each."""
+        with suppress(UnavailableError), self._reachable():
+            self._client.has_collection("absent", timeout=TIMEOUT)
+            return True
+        return False
 
     def rows_of(self, records: Sequence[Any]) -> list[dict[str, Any]]:
         return [_comparable(_row(record)) for record in records]
@@ -62,21 +79,16 @@ class IndexCopy(Index, CurrentRows):
             self.write(records[start : start + ROWS_AT_ONCE], removed[start : start + ROWS_AT_ONCE])
 
     def discard_damage(self) -> None:
-        """The indexer fills a new collection from the log."""
+        """Restarts the embedded server without the collection. The indexer fills a new one from the log."""
         folder, state = self._embedded_folder(), running_state(self.settings)
-        server = state.children["milvus"].process.find() if folder and state else None
-        if not folder or not server:
-            self.drop()
+        if not folder or not state or not (server := state.children["milvus"].process.find()):
             return
         server.suspend()  # or it could write there again
         shutil.rmtree(folder, ignore_errors=True)
         server.kill()  # and the supervisor starts another
         deadline = time.monotonic() + RESTART_SECONDS
-        while time.monotonic() < deadline:
-            time.sleep(0.5)
-            with suppress(UnavailableError):
-                self._call("has_collection")
-                return
+        while not self._server_answers() and time.monotonic() < deadline:
+            time.sleep(0.2)
 
     def _embedded_folder(self) -> Path | None:
         state = running_state(self.settings)

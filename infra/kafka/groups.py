@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
 from infra.errors import UnavailableError
 from infra.kafka.cluster import Kafka
@@ -105,14 +106,15 @@ def wait_for(kafka: Kafka, group: Group, ends: Mapping[int, int], patience: floa
     """Until `has_reached`. Raises UnavailableError once the group has stood still for `patience` seconds."""
     moved, before = time.monotonic(), None
     while ends:
-        offsets = {place.partition: place.offset for place in _committed(kafka, group, ends)}
-        if all(offsets[partition] >= end for partition, end in ends.items()):
-            return
-        if offsets != before:
-            moved, before = time.monotonic(), offsets
-            if has_reached(kafka, group, ends):
+        with suppress(KafkaException):  # the broker may be restarting
+            offsets = {place.partition: place.offset for place in _committed(kafka, group, ends)}
+            if all(offsets[partition] >= end for partition, end in ends.items()):
                 return
-        elif time.monotonic() - moved > patience:
+            if offsets != before:
+                if has_reached(kafka, group, ends):
+                    return
+                moved, before = time.monotonic(), offsets
+        if time.monotonic() - moved > patience:
             raise UnavailableError(
                 f"{group.name} has made no progress for {patience:g} s; see `fashiondna status`"
             )

@@ -1,7 +1,7 @@
 """Opening the lake's Delta tables."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable
@@ -16,8 +16,16 @@ from schemas.tables import Table
 REPAIRS = "fashiondna:repairs"
 
 
-def lake_reachable(settings: Settings) -> AbstractContextManager[None]:
-    return depending_on(f"the lake at {settings.lake_location}", DeltaError, OSError)
+@contextmanager
+def lake_reachable(settings: Settings) -> Iterator[None]:
+    with depending_on(f"the lake at {settings.lake_location}", DeltaError, OSError):
+        try:
+            yield
+        except Exception as error:
+            # A scan's failures have no type of their own.
+            if type(error) in (Exception, pa.ArrowInvalid) and "External error" in str(error):
+                raise DeltaError(str(error).partition("External error: ")[2]) from error
+            raise
 
 
 def location_of(settings: Settings, table: Table) -> str:

@@ -53,11 +53,15 @@ class Counter(Stage):
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
         self._uncommitted = {}
         topic_id = self._kafka.topic_id(topics.SEEN_FEEDBACK).encode().hex()
+        ends = self._kafka.end_offsets(topics.SEEN_FEEDBACK)
         with depending_on(f"the folder {self._folder}", OSError):
-            self._seen = {partition: Seen(self._folder / f"{topic_id}-{partition}") for partition in notes}
+            self._seen = {
+                partition: Seen(self._folder / f"{topic_id}-{partition}", ends[partition])
+                for partition in notes
+            }
             starts = {partition: seen.stored_offset for partition, seen in self._seen.items()}
             unadded = {partition: bytearray() for partition in notes}
-            for record in read_topic(self._kafka, topics.SEEN_FEEDBACK, starts):
+            for record in read_topic(self._kafka, topics.SEEN_FEEDBACK, starts, ends):
                 packed = unadded[record.partition]
                 packed += b64decode(SeenFeedback.model_validate_json(record.value or b"").fingerprints)
                 starts[record.partition] = record.offset + 1

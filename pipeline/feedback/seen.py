@@ -30,16 +30,23 @@ def _merged(one: Fingerprints, other: Fingerprints) -> Fingerprints:
     return both
 
 
+def _is_whole(run: Path) -> bool:
+    try:
+        np.load(run, "r")
+    except (ValueError, EOFError):
+        return False
+    return True
+
+
 class Seen:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, end: int) -> None:
+        """`end` is the partition's."""
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._runs = sorted(folder.glob("*.npy"))
         self._recent: Fingerprints = np.empty(0, np.uint64)
-        try:
-            for path in self._runs:
-                np.load(path, "r")
-        except (ValueError, EOFError):  # damaged, and the topic has it all
+        # It is ahead of a Kafka that was restored from a backup.
+        if self.stored_offset > end or not all(map(_is_whole, self._runs)):
             while self._runs:
                 self._runs.pop().unlink()
 

@@ -95,6 +95,12 @@ def test_a_table_with_a_damaged_file_is_restored(context, damaged):
     written(LakeWriter(context, "v"), log(context, ("a", "1"), ("b", "1")))
     for path in Path(context.settings.lake_location, "embeddings").glob(damaged):
         path.write_bytes(path.read_bytes()[:-40])
+    for reading in (
+        lambda: LakeWriter(context, "v").start({0: ""}),
+        lambda: read_table(context.settings, tables.EMBEDDINGS),
+    ):
+        with pytest.raises(UnavailableError):  # not a crash, which would stop the other tables' writers too
+            reading()
     assert AT_REST.compare(embeddings_table(context)).damage
     assert AT_REST.repair(embeddings_table(context)).agrees
     assert lake_titles(context) == [("a", "1"), ("b", "1")]
