@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 import psutil
 from confluent_kafka import Consumer
+from numpy.typing import NDArray
 
 from benchmarks.limit import processor
 from benchmarks.operations.tools import MIB, resident, seconds, spread
@@ -28,7 +29,7 @@ def write_rows(path: Path) -> Path:
     """In order of time, with a time and an id of its own in each, which is the most work for the reader."""
     random = np.random.default_rng(0)
 
-    def named(prefix: str, numbers: object) -> pl.Series:
+    def named(prefix: str, numbers: NDArray[np.int64]) -> pl.Series:
         return prefix + pl.Series(numbers).cast(pl.String)
 
     columns = {

@@ -15,7 +15,7 @@ from infra.kafka.groups import Group
 from infra.kafka.loop import Stage
 from infra.kafka.records import Output, Record
 from infra.service import Context
-from infra.stores.lake import REPAIRS, lake_reachable, open_table, position_name
+from infra.stores.lake import REPAIRS, identity_of, lake_reachable, open_table, position_name
 from schemas.tables import Table
 
 COMMIT_ATTEMPTS = 10
@@ -50,7 +50,7 @@ class TableWriter(Stage):
                 self._table.alter.add_columns(added)
             self._positions = self._stored_positions(self._topic_id, notes)
             self._identity, self._repairs = (
-                self._table.metadata().id,
+                identity_of(self._table),
                 self._table.transaction_version(REPAIRS),
             )
         self._checked = time.monotonic()
@@ -106,7 +106,7 @@ class TableWriter(Stage):
             raise UnavailableError(f"the {self._layout.name} table is gone, and is being filled again")
         self._table.update_incremental()
         if (
-            self._table.metadata().id != self._identity
+            identity_of(self._table) != self._identity
             or self._table.transaction_version(REPAIRS) != self._repairs
         ):
             raise UnavailableError(

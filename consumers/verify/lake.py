@@ -41,7 +41,7 @@ class TableCopy(Copy):
             if not DeltaTable.is_deltatable(self._location):
                 return None
         with self._reading():
-            return DeltaTable(self._location).metadata().id
+            return lake.identity_of(DeltaTable(self._location))
 
     def discard_damage(self) -> None:
         with lake.lake_reachable(self.kafka.settings):

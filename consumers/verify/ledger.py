@@ -10,7 +10,7 @@ ROWS_AT_ONCE = 1_000_000
 
 # A row as both sides list it. In the log, a null digest is a withdrawal.
 STORED = pl.Schema({"key": pl.String, "digest": pl.UInt64})
-LOGGED = pl.Schema({**STORED, "offset": pl.Int64})
+LOGGED = pl.Schema([*STORED.items(), ("offset", pl.Int64)])
 
 
 class Listing:

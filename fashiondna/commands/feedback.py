@@ -83,7 +83,8 @@ def _read(file: "FeedbackFile") -> "tuple[Spool, list[BadRow], int]":
     used = file.positions.values()
     if ignored := [name for position, name in enumerate(file.header) if name and position not in used]:
         say(f"Not reading {', '.join(ignored)[:400]}; --column FIELD=COLUMN maps a column.")
-    spool, bad, refused = Spool(), [], 0
+    spool, refused = Spool(), 0
+    bad: list[BadRow] = []
     with progress("reading", lambda: 0) as update:
         for events, more in file.chunks():
             spool.add(events)

@@ -67,6 +67,11 @@ def of_version(version: str | None) -> str | None:
     return f"model_version = {sql_text(version)}" if version else None
 
 
+def identity_of(table: DeltaTable) -> str:
+    """Changes when the table is deleted and made again."""
+    return str(table.metadata().id)
+
+
 def position_name(topic_id: str, partition: int) -> str:
     """The Delta application whose transaction version is the next offset to read."""
     return f"fashiondna:{topic_id}:{partition}"
