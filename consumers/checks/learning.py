@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from consumers.checks.discriminant import (
     CALIBRATION_EXAMPLES,
@@ -68,11 +69,12 @@ def learn_looks(articles: Iterable[Labelled]) -> Looks:
                     examples[key].add(row, value)
     vectors, folds = np.frombuffer(flat, np.float32).reshape(-1, DIMENSIONS), np.array(fold_list, np.intp)
     looks = Looks(Summary(fitted_at=datetime.now(UTC), articles=len(folds), attributes={}), {}, {})
-    for key in sorted(examples, key=lambda key: (key != BRAND_KEY, -len(examples[key].rows))):
-        if len(looks.values) < MOST_ATTRIBUTES and (
-            learnt := _learn(examples[key], vectors, folds, describing)
-        ):
-            looks.summary.attributes[key], looks.values[key], looks.presence[key] = learnt
+    with threadpool_limits(1):  # many small solves, which threads slow down on a busy machine
+        for key in sorted(examples, key=lambda key: (key != BRAND_KEY, -len(examples[key].rows))):
+            if learnt := _learn(examples[key], vectors, folds, describing):
+                looks.summary.attributes[key], looks.values[key], looks.presence[key] = learnt
+            if len(looks.values) == MOST_ATTRIBUTES:
+                break
     return looks
 
 
