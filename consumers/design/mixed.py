@@ -18,6 +18,7 @@ from consumers.design.arrays import Flags, Floats, Ints
 
 SMALLEST_VARIANCE, LARGEST_VARIANCE = 1e-6, 16.0
 MOST_STEPS, SETTLED = 40, 2e-3
+ROWS_AT_ONCE = 4096
 # In degrees of freedom: how firmly a gene's variance is drawn to that of the other genes.
 POOLING = 6.0
 
@@ -46,7 +47,10 @@ class Posterior:
 
 class MixedModel:
     def __init__(self, features: sparse.csr_array) -> None:
-        self._features, self._products = features, _row_products(features)
+        blocks = (
+            features[start : start + ROWS_AT_ONCE] for start in range(0, features.shape[0], ROWS_AT_ONCE)
+        )
+        self._features, self._products = features, sparse.vstack(list(map(_half_products, blocks)), "csr")
 
     def solve(self, y: Floats, precision: Floats, priors: Priors) -> Posterior:
         """Exact, for given variances. `precision` is that of ε, and zero where nothing was seen."""
@@ -55,6 +59,7 @@ class MixedModel:
         scale = root[:, :, None] * root[:, None, :]
         weights = scale * np.linalg.inv(np.eye(contexts) + scale * covariances[-1])
         gram = (self._products.T @ weights.reshape(len(y), -1)).reshape(size, size, contexts, contexts)
+        gram = gram + gram.swapaxes(0, 1)
         gram[np.arange(size), np.arange(size)] += np.linalg.inv(covariances[:-1])[priors.groups]
         covariance = _inverse(gram.transpose(0, 2, 1, 3).reshape(size * contexts, -1))
         effects = (covariance @ (self._features.T @ np.matvec(weights, y)).ravel()).reshape(size, contexts)
@@ -64,6 +69,7 @@ class MixedModel:
         doubt = (self._products @ covariance.transpose(0, 2, 1, 3).reshape(size**2, -1)).reshape(
             weights.shape
         )
+        doubt = doubt + doubt.swapaxes(1, 2)
         fitted = explained + residuals @ covariances[-1]
         return Posterior(effects, covariance, fitted, residuals, weights - weights @ doubt @ weights)
 
@@ -109,15 +115,16 @@ def estimate_variances(posterior: Posterior, priors: Priors) -> Priors:
     return replace(priors, variances=np.where(priors.estimated, new, old))
 
 
-def _row_products(rows: sparse.csr_array) -> sparse.csr_array:
-    """[n, p²]: each row's outer product with itself."""
+def _half_products(rows: sparse.csr_array) -> sparse.csr_array:
+    """[n, p²]: a half of each row's outer product with itself. Adding its transpose gives the whole."""
     counts, size = np.diff(rows.indptr), rows.shape[1]
-    repeats = counts.repeat(counts)
-    left = np.arange(rows.nnz).repeat(repeats)
-    right = np.arange(len(left)) + (rows.indptr[:-1].repeat(counts) - repeats.cumsum() + repeats)[left]
-    columns = rows.indices[left] * size + rows.indices[right]
-    starts = np.append(0, (counts**2).cumsum())
-    return sparse.csr_array((rows.data[left] * rows.data[right], columns, starts), (rows.shape[0], size**2))
+    partners = rows.indptr[1:].repeat(counts) - np.arange(rows.nnz)  # itself, and those after it in its row
+    left = np.arange(rows.nnz).repeat(partners)
+    right = left + np.arange(len(left)) - (partners.cumsum() - partners)[left]
+    products = rows.data[left] * rows.data[right] / (1 + (left == right))
+    columns = (rows.indices[left] * size + rows.indices[right]).astype(np.int32)
+    starts = np.append(0, (counts * (counts + 1) // 2).cumsum()).astype(np.int32)
+    return sparse.csr_array((products, columns, starts), (rows.shape[0], size**2))
 
 
 def _inverse(matrix: Floats) -> Floats:

@@ -10,13 +10,12 @@ from scipy.special import expit, ndtri
 
 from consumers.design.arrays import Floats, Ints
 from consumers.design.genome import Genome
-from consumers.design.mixed import MixedModel, Posterior, Priors
+from consumers.design.mixed import ROWS_AT_ONCE, MixedModel, Posterior, Priors
 
 Z90 = float(ndtri(0.95))
 PERIODS = 4
 MOST_CONFIGURATIONS, FALSE_DISCOVERIES = 60, 0.1
 FIRST_VARIANCE = 0.05
-ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
