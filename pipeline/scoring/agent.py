@@ -10,6 +10,7 @@ from typing import Any
 import faust
 from aiokafka.errors import KafkaError
 from faust.types import TP
+from threadpoolctl import threadpool_limits
 
 from infra import monitoring
 from infra.errors import depending_on
@@ -37,6 +38,7 @@ class ScoringAgent(Task):
             logging.getLogger(library).setLevel(logging.CRITICAL)
         # On a shared machine imports and embedding go first, and the scorer then works in larger batches.
         os.nice(max(NICENESS - os.nice(0), 0))
+        threadpool_limits(1)  # its matrices are small, and idle threads would spin
         kafka = self._context.kafka
         kafka.ensure_topics([topics.COUNTED_FEEDBACK, changelog(self._scorer)])
         kafka.check_topics([changelog(self._scorer)])

@@ -1,5 +1,7 @@
 """A Faust app that reads only committed records, hands them over a fetch at a time, and opens no port."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,6 +70,11 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             rebalance_timeout_ms=30_000,
             **self.app.security,
         )
+
+    async def on_thread_stop(self) -> None:
+        # While the broker is down aiokafka's stop raises this, and Faust would wait a minute for the thread.
+        with suppress(asyncio.CancelledError):
+            await super().on_thread_stop()
 
     async def _fetch_records(self, *arguments: Any, **options: Any) -> dict[TP, list[ConsumerRecord]]:
         """One message for each fetch: Faust spends more on a message than a scorer does on an event."""

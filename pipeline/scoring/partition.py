@@ -64,11 +64,12 @@ class Partition:
         if self.position.feedback_topic != (topic_id := kafka.topic_id(topics.COUNTED_FEEDBACK)):
             self.position.feedback_topic, self.position.feedback = topic_id, 0
 
+    def follows(self, live: LiveFit | None) -> bool:
+        return self._following and self._live is live
+
     def follow(self, live: LiveFit | None) -> Iterator[None]:
         """Brings the scores up to date with a fit, yielding between steps. It comes before any `process`."""
         stamp, stale = live.stamp if live else "", set()
-        if self._following and self.position.stamp == stamp:
-            return
         self._following, self._live = True, live
         for records in chunks(self._read(self._embeddings, self._embeddings_read) if live else ()):
             self._take_embeddings(records)

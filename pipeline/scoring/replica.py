@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import structlog
@@ -34,6 +35,7 @@ class Replica:
             scorer.name, {}
         )  # names the group in transactions, and never joins
         self._partitions: dict[int, Partition] = {}
+        self._pool = ThreadPoolExecutor(4)  # a partition's turn is largely waiting for the broker
         self._lock, self._closed = threading.Lock(), threading.Event()
 
     def process(self, fetches: Sequence[Fetch]) -> None:
@@ -63,6 +65,7 @@ class Replica:
         self._closed.set()
         with self._lock:
             self._partitions.clear()
+            self._pool.shutdown()
             self._group.close()
 
     def _process(self, fetches: Sequence[Fetch]) -> None:
@@ -72,19 +75,28 @@ class Replica:
             return
         self._refresh_fit()
         self._partitions = {number: held for number, held in self._partitions.items() if number in owned}
-        for number in sorted(owned):
-            if number not in self._partitions:
-                self._partitions[number] = Partition(
-                    self._kafka, self._scorer, self._version, number, self._group
-                )
-                log.info("consuming", stage=name, partition=number, offset=self.offsets()[number])
-            for _ in self._partitions[number].follow(self._live):
-                if self._closed.is_set():
-                    return
-                self._health.report(name)
-            if own := [fetch for fetch in fetches if fetch.records[0].partition == number]:
-                self._measure([record.timestamp_ms for record in self._partitions[number].process(own)])
+        turns = [
+            self._pool.submit(self._turn, number, own)
+            for number in owned
+            if (own := [fetch for fetch in fetches if fetch.records[0].partition == number])
+            or not (number in self._partitions and self._partitions[number].follows(self._live))
+        ]
+        for turn in wait(turns).done:
+            turn.result()
         self._health.report(name)
+
+    def _turn(self, number: int, fetches: Sequence[Fetch]) -> None:
+        if (partition := self._partitions.get(number)) is None:
+            partition = Partition(self._kafka, self._scorer, self._version, number, self._group)
+            self._partitions[number] = partition
+            log.info(
+                "consuming", stage=self._scorer.name, partition=number, offset=partition.position.feedback
+            )
+        for _ in () if partition.follows(self._live) else partition.follow(self._live):
+            if self._closed.is_set():
+                return
+            self._health.report(self._scorer.name)
+        self._measure([record.timestamp_ms for record in partition.process(fetches)])
 
     def _refresh_fit(self) -> None:
         if (changed := self._fitted.stamp(self._version)) == self._seen:

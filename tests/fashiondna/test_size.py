@@ -92,11 +92,11 @@ def test_kill_9_and_rebalances_give_the_scores_of_an_undisturbed_run(system, fit
     hurry = threading.Event()
 
     def publish(run, pause):
-        for event in events:
+        for place, event in enumerate(events):
             system.producer.produce(
                 f"{PREFIX}feedback", json.dumps(event | {"article_id": run + event["article_id"]})
             )
-            hurry.wait(pause)
+            hurry.wait(pause if place < 0.9 * len(events) else 9999 * pause)
         system.producer.flush()
 
     def scores(scorer, run):
