@@ -22,7 +22,8 @@ class Belief(NamedTuple):
 
 def softmax(logits: Floats) -> Floats:
     odds: Floats = np.exp(logits - logits.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True)
+    odds /= odds.sum(-1, keepdims=True)
+    return odds
 
 
 def log_joint(prior: Belief, outcomes: Floats) -> Floats:

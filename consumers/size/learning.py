@@ -46,9 +46,8 @@ def learn(outcomes: Floats, photographed: Photographed) -> SizeModel:
     if (styles := len(set(photographed.styles))) < FOLDS:
         return model
 
-    outcomes, usual, category, confidence = (
-        each[:count] for each in (outcomes, usual, category, rates.confidence)
-    )
+    outcomes, usual, confidence = outcomes[:count], usual[:count], rates.confidence[:count]
+    category = category[:count]
     labels = teacher.labels(model.without_photos(usual), outcomes, usual, confidence)
     net = _student(photographed, category, labels, confidence)
     hints = net.hints(photographed.article_ids, photographed.vectors, category)

@@ -8,6 +8,7 @@ from typing import Any
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
+from faust.app import BootStrategy
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
@@ -102,9 +103,12 @@ class _Transport(driver.Transport):
     Consumer = _Consumer
 
 
+class _WithoutProducer(BootStrategy):
+    enable_kafka_producer = False
+
+
 class _App(faust.App):
-    class BootStrategy(faust.App.BootStrategy):
-        enable_kafka_producer = False
+    BootStrategy = _WithoutProducer
 
     def __init__(self, group_id: str, kafka: Kafka, **options: Any) -> None:
         super().__init__(group_id, **options)

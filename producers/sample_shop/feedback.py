@@ -60,7 +60,7 @@ def simulate_feedback(catalog: Path, until: date, seed: int = 0) -> Path:
     features = sorted({feature for article in articles for feature in _features(article)})
     customers = [_customer(number, features, chance) for number in range(CUSTOMERS)]
     end = datetime.combine(until, time(), UTC)
-    events = [
+    events: list[dict[str, Any]] = [
         event | {"article_id": article.article_id}
         for number, article in enumerate(articles, 1)
         if number % NEW_EVERY
