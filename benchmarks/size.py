@@ -29,10 +29,15 @@ def table(first_heading: str, rows: dict[str, dict[str, float]]) -> Iterator[str
 
 
 def real_feedback(data: Path) -> dict[str, dict[str, float]]:
-    first, later = size_quality.first_and_later_reviews(data / "fit-renttherunway" / "fit_feedback.parquet")
+    first, later, categories = size_quality.first_and_later_reviews(
+        data / "fit-renttherunway" / "fit_feedback.parquet"
+    )
     return {
         "The raw share": size_quality.judge(first[:, :2] / first.sum(1, keepdims=True), later),
-        "Size Flags": size_quality.judge(size_quality.shares_from(first), later),
+        "Size Flags, without categories": size_quality.judge(
+            size_quality.shares_from(first, [None] * len(first)), later
+        ),
+        "Size Flags": size_quality.judge(size_quality.shares_from(first, categories), later),
     }
 
 

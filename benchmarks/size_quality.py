@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,11 @@ from consumers.size.student import Vectors
 from infra.attributes import category_of
 
 FIRST, LATER, OFTEN = 10, 30, 0.3
-NO_PHOTOS = Photographed([], [], [], np.zeros((0, 128), np.float32))
+NO_PHOTOS = Photographed([], [], np.zeros((0, 128), np.float32))
 
 
-def first_and_later_reviews(file: Path) -> tuple[Floats, Floats]:
-    """[articles, 3] outcomes of each article's first ten reviews, and of the rest."""
+def first_and_later_reviews(file: Path) -> tuple[Floats, Floats, list[str]]:
+    """[articles, 3] outcomes of each article's first ten reviews and of the rest, and its category."""
     reviews = pl.read_parquet(file).sort("review_date", maintain_order=True)
     early, fit = pl.int_range(pl.len()) < FIRST, pl.col("fit").cast(pl.String)
     counted = reviews.group_by("item_id", maintain_order=True).agg(
@@ -31,13 +32,14 @@ def first_and_later_reviews(file: Path) -> tuple[Floats, Floats]:
         for said in ("small", "large", "fit")
     )
     counts = counted.drop("item_id").to_numpy().astype(float)
-    return counts[:, :3], counts[:, 3:]
+    categories = reviews.unique("item_id", keep="first", maintain_order=True)["category"]
+    return counts[:, :3], counts[:, 3:], categories.to_list()
 
 
-def shares_from(first: Floats) -> Floats:
-    """The fit sees nothing but these outcomes."""
-    model = learn(first, NO_PHOTOS)
-    return expected_shares(update(model.without_photos(model.usual(np.full(len(first), -1))), first))
+def shares_from(first: Floats, categories: Sequence[str | None]) -> Floats:
+    """The fit sees nothing but these."""
+    model = learn(first, categories, NO_PHOTOS)
+    return expected_shares(update(model.without_photos(model.usual(model.numbers(categories))), first))
 
 
 def judge(shares: Floats, later: Floats) -> dict[str, float]:
@@ -80,15 +82,15 @@ def returns_needed(photos: Photos, look: int, told: float, seed: int) -> dict[st
         Photographed(
             [str(row) for row in rows],
             [styles[row] for row in rows],
-            [categories[row] for row in rows],
             photos.vectors[rows],
         )
         for rows in (np.flatnonzero(~new), np.flatnonzero(new))
     )
     buyers = np.arange(simulation.BUYERS + 1)
     history = np.concatenate([shop.said, (buyers - shop.said.sum(2))[..., None]], 2, dtype=float)
-    model = learn(history[~new, np.random.default_rng(seed).integers(20, 201, (~new).sum())], old)
-    category = model.numbers(launched.categories)
+    known = history[~new, np.random.default_rng(seed).integers(20, 201, (~new).sum())]
+    model = learn(known, list(compress(categories, ~new)), old)
+    category = model.numbers(list(compress(categories, new)))
     usual, shop = model.usual(category), simulation.Shop(shop.miscut[new], shop.said[new])
     aided = plain = _certainties(model.without_photos(usual), history[new], bars(usual))
     if model.net:

@@ -1,10 +1,14 @@
 """Reads the lake for the size model."""
 
+from dataclasses import replace
+from itertools import zip_longest
+
 import polars as pl
 import pyarrow as pa
 
 from consumers.size.counts import KINDS, REMARKS, outcomes
 from consumers.size.learning import Photographed, learn
+from consumers.size.listed import saved_categories
 from infra.attributes import category_of
 from infra.errors import FashionDNAError
 from infra.settings import Settings
@@ -26,11 +30,16 @@ def refit(settings: Settings, version: str) -> bytes:
     photographed = Photographed(
         article_ids,
         [style or own for style, own in zip(articles["style_id"].to_pylist(), article_ids, strict=True)],
-        [category_of(each.as_py()) for each in articles["attributes"]],
         vectors_of(articles),
     )
     units = units.sort(~pl.col("article_id").is_in(article_ids), "article_id")
-    return learn(outcomes(units.drop("article_id").to_numpy()), photographed).to_bytes()
+    listed = saved_categories(settings)
+    own = (category_of(each.as_py()) for each in articles["attributes"])
+    categories = [
+        name or listed.get(article_id) for article_id, name in zip_longest(units["article_id"], own)
+    ]
+    model = learn(outcomes(units.drop("article_id").to_numpy()), categories, photographed)
+    return replace(model, listed=listed).to_bytes()
 
 
 def _units(feedback: pa.Table) -> pl.DataFrame:

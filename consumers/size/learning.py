@@ -22,17 +22,15 @@ ENOUGH_EVIDENCE, ENOUGH_PER_ARTICLE = 6, 0.015
 class Photographed:
     article_ids: Sequence[str]
     styles: Sequence[str]
-    categories: Sequence[str | None]
     vectors: Vectors
 
 
-def learn(outcomes: Floats, photographed: Photographed) -> SizeModel:
-    """`outcomes` has a row for each article with a buyer, the photographed ones first."""
+def learn(outcomes: Floats, categories: Sequence[str | None], photographed: Photographed) -> SizeModel:
+    """A row and a category for each article with a buyer, the photographed ones first."""
     count = len(photographed.article_ids)
-    names = sorted(set(filter(None, photographed.categories)))
+    names = sorted(set(filter(None, categories)))
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
-    category = np.full(len(outcomes), -1)
-    category[:count] = [numbers.get(name, -1) for name in photographed.categories]
+    category = np.array([numbers.get(name, -1) for name in categories])
     rates = teacher.base_rates(outcomes, category)
     usual = np.vstack([rates.categories, rates.shop])[category]
     summary = Summary(
@@ -49,7 +47,7 @@ def learn(outcomes: Floats, photographed: Photographed) -> SizeModel:
     outcomes, usual, confidence = outcomes[:count], usual[:count], rates.confidence[:count]
     category = category[:count]
     labels = teacher.labels(model.without_photos(usual), outcomes, usual, confidence)
-    net = _student(photographed, category, labels, confidence)
+    net = _student(photographed, category, len(names), labels, confidence)
     hints = net.hints(photographed.article_ids, photographed.vectors, category)
     (prior, aided), (_, unaided) = (_prior(usual, each, outcomes) for each in (hints, 0 * hints))
     summary.photo_evidence = round(aided - unaided, 1)
@@ -64,11 +62,15 @@ def _prior(usual: Floats, hints: Floats, outcomes: Floats) -> tuple[Prior, float
 
 
 def _student(
-    photographed: Photographed, category: NDArray[np.intp], labels: Floats, confidence: Floats
+    photographed: Photographed,
+    category: NDArray[np.intp],
+    categories: int,
+    labels: Floats,
+    confidence: Floats,
 ) -> SizeNet:
     """A style's colourways share a fold, or the student would look better than it is on new styles."""
     fold = np.unique(fingerprints(photographed.styles), return_inverse=True)[1] % FOLDS
-    typical = _typical_looks(photographed.vectors, category)
+    typical = _typical_looks(photographed.vectors, category, categories)
     vectors = apart(photographed.vectors, typical[category])
     student = train(vectors, labels, confidence, fold)
     spread = np.maximum(student.predict(vectors, fold).std(0), 1e-9)
@@ -78,10 +80,10 @@ def _student(
     return SizeNet(scaled, typical, prints[order], fold[order].astype(np.int8), Prior(START))
 
 
-def _typical_looks(vectors: Vectors, category: NDArray[np.intp]) -> Vectors:
+def _typical_looks(vectors: Vectors, category: NDArray[np.intp], categories: int) -> Vectors:
     """Each category's mean, drawn towards the shop's, which comes last."""
     known, shop = category >= 0, vectors.mean(0)
-    excess = np.zeros((category.max() + 2, vectors.shape[1]), np.float32)
+    excess = np.zeros((categories + 1, vectors.shape[1]), np.float32)
     np.add.at(excess, category[known], vectors[known] - shop)
     articles = np.bincount(category[known], minlength=len(excess)) + teacher.FEWEST_SHOP_ARTICLES
     typical: Vectors = (shop + excess / articles[:, None]).astype(np.float32)

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from safetensors import SafetensorError
@@ -66,6 +67,7 @@ class SizeModel:
     summary: Summary
     plain: Prior
     net: SizeNet | None
+    listed: dict[str, str] = field(default_factory=dict)  # categories by article, for those that have none
 
     def numbers(self, categories: Sequence[str | None]) -> NDArray[np.intp]:
         """-1 for a category that has no base rate of its own."""
@@ -81,6 +83,7 @@ class SizeModel:
     def to_bytes(self) -> bytes:
         summary = np.frombuffer(self.summary.model_dump_json().encode(), np.uint8)
         arrays = {"format": np.array([FORMAT]), "summary": summary, "plain": self.plain.cuts}
+        arrays["listed"] = np.frombuffer(orjson.dumps(self.listed), np.uint8)
         if net := self.net:
             arrays |= net.student._asdict() | {
                 "typical": net.typical,
@@ -96,7 +99,7 @@ class SizeModel:
             arrays = load(saved)
         except SafetensorError:
             arrays = {}
-        if "format" not in arrays or arrays["format"][0] != FORMAT:
+        if not {"format", "summary", "plain", "listed"} <= arrays.keys() or arrays["format"][0] != FORMAT:
             raise FashionDNAError(
                 "the size model is damaged or from another release; run `fashiondna size fit`"
             )
@@ -106,4 +109,5 @@ class SizeModel:
             net = SizeNet(
                 student, arrays["typical"], arrays["taught"], arrays["folds"], Prior(arrays["cuts"])
             )
-        return cls(Summary.model_validate_json(arrays["summary"].tobytes()), Prior(arrays["plain"]), net)
+        summary = Summary.model_validate_json(arrays["summary"].tobytes())
+        return cls(summary, Prior(arrays["plain"]), net, orjson.loads(arrays["listed"].tobytes()))

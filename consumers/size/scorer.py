@@ -32,7 +32,7 @@ class SizeScorer(Scorer[SizeModel]):
     def score(self, fit: SizeModel, version: str, subjects: Sequence[Subject]) -> list[SizeScore]:
         timelines = [counts.timeline_of(subject.state) for subject in subjects]
         outcomes = counts.outcomes(np.array([timeline[:, 1:].sum(0) for timeline in timelines]))
-        names = [category_of(subject.attributes) for subject in subjects]
+        names = [category_of(each.attributes) or fit.listed.get(each.article_id) for each in subjects]
         category = fit.numbers(names)
         usual = fit.usual(category)
         plain, bar = fit.without_photos(usual), bars(usual)

@@ -15,9 +15,18 @@ REASONS_SHOWN = 10
 
 
 @app.command()
-def fit(as_json: AsJson = False) -> None:
+def fit(
+    categories: Annotated[
+        Path | None,
+        typer.Option(
+            help="A table of article_id and category, for articles without photos. Kept for later fits."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Learn base rates and SizeNet from the feedback so far, and rescore the catalogue."""
     from consumers.size.fit import refit
+    from consumers.size.listed import read_categories, save_categories
     from consumers.size.model import SizeModel
     from consumers.size.report import raised_flags, returns_until_flag
     from consumers.size.scorer import SizeScorer
@@ -25,6 +34,12 @@ def fit(as_json: AsJson = False) -> None:
     from infra.kafka.switch import read_switch
 
     with connected() as kafka:
+        if categories:
+            listed, problems = read_categories(categories)
+            save_categories(kafka.settings, listed)
+            for problem in problems[:REASONS_SHOWN]:
+                say(problem)
+            say(f"Read the categories of {len(listed):,} articles; {len(problems):,} rows are bad.")
         model = SizeModel.of(fit_and_rescore(kafka, SizeScorer(), refit))
         summary, flags = model.summary, raised_flags(kafka.settings, read_switch(kafka).live)
     needed = returns_until_flag(flags)

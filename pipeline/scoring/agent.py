@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import threading
 from contextlib import closing, suppress
 from typing import Any
@@ -24,7 +23,6 @@ from schemas import topics
 BATCH_FETCHES = 16
 GATHER_SECONDS = 0.5
 HOUSEKEEPING_SECONDS = 0.5
-NICENESS = 5
 
 
 class ScoringAgent(Task):
@@ -36,8 +34,6 @@ class ScoringAgent(Task):
         # In an outage they log each attempt, ten times a second. What matters reaches us as an exception.
         for library in ("aiokafka", "faust", "mode", make_app.__module__):
             logging.getLogger(library).setLevel(logging.CRITICAL)
-        # On a shared machine imports and embedding go first, and the scorer then works in larger batches.
-        os.nice(max(NICENESS - os.nice(0), 0))
         threadpool_limits(1)  # its matrices are small, and idle threads would spin
         kafka = self._context.kafka
         kafka.ensure_topics([topics.COUNTED_FEEDBACK, changelog(self._scorer)])

@@ -41,8 +41,11 @@ def fitted(system, photos, tmp_path_factory):
     shares = {TIGHT: 0.6, TRUE: 0.04, GONE: 0.05} | {f"size-unseen-{n}": 0.06 for n in range(30)}
     events = [event for name, small in shares.items() for event in history(name, small, chance)]
     system.run("feedback", write_catalog(folder / "feedback.jsonl", events), "--wait")
-    for scorer in SCORERS:
-        system.run(scorer, "fit")
+    (folder / "categories.csv").write_text(
+        "Item ID;Product Type\nsize-unseen-1;Size test\nsize-unseen-2;;too;long\n"
+    )
+    assert "line 3" in system.attempt("size", "fit", "--categories", folder / "categories.csv").stderr
+    system.run("season", "fit")
 
 
 def test_the_command_the_topic_the_api_and_the_export_agree(system, web, fitted):
@@ -62,6 +65,7 @@ def test_the_command_the_topic_the_api_and_the_export_agree(system, web, fitted)
     ]
     assert (shown[2]["category"], shown[3]["prior"]) == ("Size test", "shop")
     assert {name for name, value in unknown.items() if value is not None} == {"article_id"}
+    assert published["size-unseen-1"]["category"] == "Size test"
     assert shown[0] in web.get("size/flags").json()
     exported = system.attempt("size", "export").stdout
     assert exported.splitlines() == web.get("size/flags.csv").content.decode().splitlines()

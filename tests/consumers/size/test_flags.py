@@ -20,7 +20,9 @@ SCORER = SizeScorer()
 def model():
     chance = np.random.default_rng(0)
     return learn(
-        np.array([chance.multinomial(80, chance.dirichlet([4, 4, 32])) for _ in range(300)], float), NO_PHOTOS
+        np.array([chance.multinomial(80, chance.dirichlet([4, 4, 32])) for _ in range(300)], float),
+        [None] * 300,
+        NO_PHOTOS,
     )
 
 

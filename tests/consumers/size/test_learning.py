@@ -33,7 +33,7 @@ def shop(tight, seed=0):
     outcomes = np.array([chance.multinomial(80, [*each, 1 - sum(each)]) for each in shares[:KNOWN]], float)
     ids = [f"a{row}" for row in range(len(truth))]
     styles = [f"s{row // 3}" for row in range(KNOWN)]
-    model = learn(outcomes, Photographed(ids[:KNOWN], styles, categories[:KNOWN], vectors[:KNOWN]))
+    model = learn(outcomes, categories[:KNOWN], Photographed(ids[:KNOWN], styles, vectors[:KNOWN]))
     subjects = [
         Subject(ids[row], None, vectors[row], {"Product Type": [categories[row]]}) for row in range(len(ids))
     ]
@@ -66,7 +66,7 @@ def test_photos_that_tell_nothing_are_left_out_though_colourways_look_and_fit_al
     "outcomes", [[[0, 0, 1]], [[1, 0, 0]], [[0, 5, 0], [0, 9, 0]], [[10**9, 0, 10**12]] * 3]
 )
 def test_a_tiny_or_lopsided_shop_still_gets_proper_shares(outcomes):
-    model = learn(np.array(outcomes, float), size_quality.NO_PHOTOS)
+    model = learn(np.array(outcomes, float), [None] * len(outcomes), size_quality.NO_PHOTOS)
     (score,) = SizeScorer().score(model, "v", [Subject("new", None, np.ones(128, "f"), {})])
     assert min(score.too_small, score.too_large) >= 0
     assert score.too_small + score.too_large < 1
@@ -87,11 +87,12 @@ def test_a_damaged_fit_asks_for_a_new_one():
 
 
 def test_ten_real_reviews_tell_more_than_their_raw_share(shared_data):
-    first, later = size_quality.first_and_later_reviews(
+    first, later, categories = size_quality.first_and_later_reviews(
         shared_data / "fit-renttherunway/fit_feedback.parquet"
     )
     ours, raw = (
-        size_quality.judge(shares, later) for shares in (size_quality.shares_from(first), first[:, :2] / 10)
+        size_quality.judge(shares, later)
+        for shares in (size_quality.shares_from(first, categories), first[:, :2] / 10)
     )
     assert ours["mean AUC"] > raw["mean AUC"] + 0.005
     assert ours["calibration error"] < raw["calibration error"] / 2
