@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 import polars as pl
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from consumers.size.counts import KINDS, REMARKS, outcomes
 from consumers.size.learning import Photographed, learn
@@ -38,7 +39,8 @@ def refit(settings: Settings, version: str) -> bytes:
     categories = [
         name or listed.get(article_id) for article_id, name in zip_longest(units["article_id"], own)
     ]
-    model = learn(outcomes(units.drop("article_id").to_numpy()), categories, photographed)
+    with threadpool_limits(1):  # the matrices are small, and more threads would only spin
+        model = learn(outcomes(units.drop("article_id").to_numpy()), categories, photographed)
     return replace(model, listed=listed).to_bytes()
 
 
