@@ -3,7 +3,6 @@
 import csv
 import re
 from random import Random
-from urllib.parse import quote
 
 import pytest
 from PIL import Image
@@ -138,19 +137,21 @@ def test_an_axis_is_learnt_and_mapped_in_the_page(page, web):
 
 
 def test_a_queue_is_worked_by_keyboard(page, web):
-    eventually(
-        lambda: any("other" in each for each in web.get(f"checks/articles/{quote(COPY)}").json()["items"])
+    def place():
+        rows = [row for row in web.get("checks/duplicates.csv").text.splitlines() if ",open," in row]
+        return [number for number, row in enumerate(rows) if COPY in row]
+
+    # Other tests' articles share photos by the hundred, so the queue is opened at our pair.
+    (offset,) = eventually(place)
+    page.route(
+        re.compile(r"checks/duplicates\?k=\d+$"),
+        lambda route: route.continue_(url=f"{route.request.url}&offset={offset}"),
     )
     page.goto("/#/review?queue=duplicates")
-    panels = page.locator(".finding")
-    expect(panels.first).to_be_focused()
-    ours = panels.filter(has_text=COPY)
-    while not ours.count():  # other tests' articles share photos
-        shown = panels.count()
-        page.get_by_role("button", name="Show more").click()
-        expect(panels).not_to_have_count(shown)
+    ours = page.locator(".finding").filter(has_text=COPY)
+    expect(ours).to_be_focused()
     expect(ours.get_by_role("link", name=TITLE)).to_have_count(2)
-    ours.press("n")
+    page.keyboard.press("n")
     expect(ours).to_contain_text("Different articles")
     assert COPY not in web.get("checks/duplicates.csv").text
     page.keyboard.press("u")
