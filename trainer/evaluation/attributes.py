@@ -49,7 +49,7 @@ def attribute_figures(embedded: Embedded, catalog: int, tagger: Tagger | None) -
 
 
 def _best_tags(tagger: Tagger, articles: list[Seen]) -> dict[str, tuple[list[str], Floats]]:
-    """Each attribute's likeliest value for each article, among the wordings of all sources."""
+    """Each attribute's likeliest value for each article, and its confidence."""
     confidences = tagger.confidences(articles)
     return {
         folded(name): (
