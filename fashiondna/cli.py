@@ -6,7 +6,7 @@ from importlib import import_module
 
 import typer
 
-from fashiondna.commands import catalog, dead_letters, demo, models, search, system, training
+from fashiondna.commands import catalog, dead_letters, demo, models, search, system, topics, training
 from fashiondna.services import exists
 from infra.errors import FashionDNAError, one_line
 
@@ -24,6 +24,7 @@ for command in (
     system.down,
     system.status,
     system.run,
+    system.doctor,
     catalog.onboard,
     catalog.withdraw,
     catalog.embed,
@@ -35,6 +36,7 @@ for command in (
     app.command()(command)
 app.add_typer(dead_letters.app, name="dead-letters")
 app.add_typer(models.app, name="models")
+app.add_typer(topics.app, name="topics")
 for _name in ("detector", "feedback", "size", "season", "design", "recommend", "checks", "axes"):
     if exists(f"fashiondna.commands.{_name}:"):
         _module = import_module(f"fashiondna.commands.{_name}")

@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     allowed_photo_folders: Annotated[list[Folder], NoDecode, BeforeValidator(_split_commas)] = []
     requests_per_host: int = Field(24, ge=1)
     photo_timeout: float = Field(20, gt=0)
+    withdrawn_photo_days: float = Field(7, ge=0, lt=90)  # the tombstones that name them last 90 days
 
     engine: str | None = None
     metrics_host: str = "127.0.0.1"

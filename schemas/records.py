@@ -11,6 +11,8 @@ from schemas.revisions import Stamp
 
 DIMENSIONS = 128
 STARTER = "starter"
+# Of the topics, tables, collections and object store. Raise it with a migration. A model has its own.
+FORMAT = 1
 
 # A version's name becomes part of a topic, a collection, a path and a Delta predicate.
 VERSION_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
@@ -84,6 +86,7 @@ class ModelRequest(BaseModel):
 class ModelSwitch(BaseModel):
     """The one record that says which version answers queries, and which ones are kept up to date."""
 
+    format: int = Field(FORMAT, description="Of every topic's records.")
     live: Version
     running: list[Version]
     promoting: Version | None = Field(None, description="Goes live once its stores have caught up.")

@@ -6,7 +6,7 @@ import typer
 
 from fashiondna.services import SERVICES
 from fashiondna.terminal import AsJson, load, print_json, print_table, say
-from infra.errors import FashionDNAError
+from infra.errors import FashionDNAError, one_line
 
 if TYPE_CHECKING:
     from infra.settings import Settings
@@ -99,3 +99,23 @@ def run(service: Annotated[str, typer.Argument(help=f"One of {', '.join(SERVICES
         raise FashionDNAError(f"there is no service {service!r}; choose from {', '.join(SERVICES)}")
     stop = stop_on_signals()
     Service(load(), service, SERVICES[service]).run(stop)
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check this machine, the settings and each server that they name."""
+    from fashiondna.doctor import CHECKS
+
+    settings, results = load(), []
+    for name, check in CHECKS.items():
+        try:
+            results.append({"name": name, "ok": True, "detail": check(settings)})
+        except (FashionDNAError, OSError) as error:
+            results.append({"name": name, "ok": False, "detail": one_line(error)})
+    failed = [each for each in results if not each["ok"]]
+    if as_json:
+        print_json({"ok": not failed, "checks": results})
+    else:
+        rows = ([each["name"], "ok" if each["ok"] else "FAILED", each["detail"]] for each in results)
+        print_table(["check", "result", "found"], rows)
+    if failed:
+        raise FashionDNAError(f"{failed[0]['name']}: {failed[0]['detail']}")

@@ -61,7 +61,11 @@ def java_command(settings: Settings) -> list[str]:
 
 
 def prepare_broker(
-    settings: Settings, port: int, controller_port: int, overrides: Mapping[str, str] | None = None
+    settings: Settings,
+    port: int,
+    controller_port: int,
+    overrides: Mapping[str, str] | None = None,
+    cluster_id: str = "",
 ) -> list[str]:
     """Configures the node, formats its storage the first time, and returns the command that starts it."""
     folder = settings.folder("kafka")
@@ -79,12 +83,15 @@ def prepare_broker(
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     java = java_command(settings)
     if not (folder / "data" / "meta.properties").exists():
-        _format_storage(java, config)
+        _format_storage(java, config, cluster_id or new_cluster_id())
     return [*java, "kafka.Kafka", config.name]
 
 
-def _format_storage(java: list[str], config: Path) -> None:
-    cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
+def _format_storage(java: list[str], config: Path, cluster_id: str) -> None:
     command = [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "-c", config.name]
     result = subprocess.run(command, cwd=config.parent, capture_output=True, text=True)
     if result.returncode:

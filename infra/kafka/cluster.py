@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any
 
+import structlog
 from confluent_kafka import (
     Consumer,
     ConsumerGroupTopicPartitions,
@@ -39,6 +40,11 @@ SETTLING = {
     KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
     KafkaError.COORDINATOR_NOT_AVAILABLE,
     KafkaError.NOT_COORDINATOR,
+}
+FORBIDDEN = {
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+    KafkaError.POLICY_VIOLATION,
 }
 _once_settled = retry(
     retry=retry_if_exception(
@@ -147,18 +153,29 @@ class Kafka:
         }
         if len(set(counts.values())) > 1:
             raise FashionDNAError(f"topics keyed by article need equal partition counts, but have {counts}")
-        count = next(iter(counts.values()), self.settings.partitions)
-        missing = [
-            NewTopic(self.name(topic), count if topic.by_article else 1, config=dict(topic.config))
-            for topic in wanted
-            if self.name(topic) not in existing
+        missing = [topic for topic in wanted if self.name(topic) not in existing]
+        self.create_topics(missing, next(iter(counts.values()), self.settings.partitions))
+
+    def missing_topics(self, wanted: Sequence[Topic]) -> list[Topic]:
+        existing = self.admin.list_topics(timeout=TIMEOUT).topics
+        return [topic for topic in wanted if self.name(topic) not in existing]
+
+    def create_topics(self, missing: Sequence[Topic], partitions: int, only_check: bool = False) -> None:
+        new = [
+            NewTopic(self.name(topic), partitions if topic.by_article else 1, config=dict(topic.config))
+            for topic in missing
         ]
-        for created in self.admin.create_topics(missing, request_timeout=TIMEOUT).values() if missing else ():
-            try:
-                created.result()
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise
+        futures = (
+            self.admin.create_topics(new, request_timeout=TIMEOUT, validate_only=only_check) if new else {}
+        )
+        for name, created in futures.items():
+            if (error := created.exception()) and error.args[0].code() in FORBIDDEN:
+                raise FashionDNAError(
+                    f"the topic {name} is missing, and Kafka does not let us create it: "
+                    "`fashiondna topics plan` prints what to ask for"
+                )
+            if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise error
 
     @_once_settled
     def check_topics(self, wanted: Sequence[Topic]) -> None:
@@ -167,17 +184,19 @@ class Kafka:
         for resource, described in self.admin.describe_configs(
             list(resources), request_timeout=TIMEOUT
         ).items():
-            if (error := described.exception()) and error.args[
-                0
-            ].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+            if (error := described.exception()) and error.args[0].code() in FORBIDDEN:
                 continue
             for name, value in resources[resource].essential_config().items():
                 if (found := described.result()[name].value) != value:
                     raise FashionDNAError(f"the topic {resource.name} needs {name}={value}, but has {found}")
 
     def delete_topic(self, topic: Topic) -> None:
-        if self.name(topic) in self.admin.list_topics(timeout=TIMEOUT).topics:
-            self.admin.delete_topics([self.name(topic)], request_timeout=TIMEOUT)[self.name(topic)].result()
+        """Where that is not allowed, the topic is left for the cluster's operators."""
+        (deleted,) = self.admin.delete_topics([self.name(topic)], request_timeout=TIMEOUT).values()
+        if (error := deleted.exception()) and error.args[0].code() in FORBIDDEN:
+            structlog.get_logger().warning("not allowed to delete a topic", topic=self.name(topic))
+        elif error and error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+            raise error
 
     @_once_settled
     def topic_id(self, topic: Topic) -> str:

@@ -1,5 +1,8 @@
 """The record in `models` that says which version is live."""
 
+import orjson
+
+from infra.formats import check_format
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import current_values, read_topic
 from schemas import topics
@@ -10,7 +13,10 @@ FIRST = ModelSwitch(live=STARTER, running=[STARTER])
 
 def stored_switch(kafka: Kafka) -> ModelSwitch | None:
     value = current_values(read_topic(kafka, topics.MODELS)).get(topics.SWITCH_KEY)
-    return ModelSwitch.model_validate_json(value) if value else None
+    if not value:
+        return None
+    check_format(f"Kafka at {kafka.address}", orjson.loads(value).get("format"))
+    return ModelSwitch.model_validate_json(value)
 
 
 def read_switch(kafka: Kafka) -> ModelSwitch:

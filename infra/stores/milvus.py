@@ -14,8 +14,10 @@ from pymilvus import DataType, MilvusClient, MilvusException
 
 from infra.embedded.state import server_address
 from infra.errors import depending_on
+from infra.formats import FORMAT_PROPERTY, check_format
 from infra.settings import Settings
 from schemas import limits
+from schemas.records import FORMAT
 
 TIMEOUT = 30
 # Lite gives every collection the id 0, so we keep one of our own.
@@ -69,10 +71,15 @@ class Collection(ABC):
         with self._reachable():
             return getattr(self._client, method)(self.name, *args, timeout=TIMEOUT, **options)
 
+    def exists(self) -> bool:
+        return bool(self._call("has_collection"))
+
     def open(self) -> str:
         """Creates and loads the collection as needed. Returns an id that changes when it is made anew."""
-        if not self._call("has_collection"):
+        if not self.exists():
             self._create()
+        description = self._call("describe_collection")
+        check_format(f"the collection {self.name}", description["properties"].get(FORMAT_PROPERTY))
         if not self._call("list_indexes"):
             indexes = MilvusClient.prepare_index_params()
             # On Lite an exact scan is quick enough, and building graphs would compete with the worker.
@@ -81,7 +88,6 @@ class Collection(ABC):
             self._call("create_index", indexes)
         if self._call("get_load_state")["state"].name != "Loaded":
             self._call("load_collection")
-        description = self._call("describe_collection")
         return str(description["collection_id"] or description["properties"][IDENTITY])
 
     def _create(self) -> None:
@@ -89,7 +95,7 @@ class Collection(ABC):
         schema.add_field("article_id", DataType.VARCHAR, is_primary=True, max_length=4 * limits.ID_LENGTH)
         schema.add_field("embedding", DataType.FLOAT_VECTOR, dim=self._dimensions)
         self._add_fields(schema)
-        properties = {IDENTITY: uuid.uuid4().hex}
+        properties = {IDENTITY: uuid.uuid4().hex, FORMAT_PROPERTY: str(FORMAT)}
         self._call("create_collection", schema=schema, properties=properties, consistency_level="Strong")
 
     def replace(self, rows: Sequence[dict[str, Any]], removed: Sequence[str] = ()) -> None:
@@ -113,5 +119,5 @@ class Collection(ABC):
         return [[(hit["distance"], hit["entity"]) for hit in hits] for hits in found]
 
     def drop(self) -> None:
-        if self._call("has_collection"):
+        if self.exists():
             self._call("drop_collection")

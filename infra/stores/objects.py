@@ -10,11 +10,14 @@ from obstore.exceptions import AlreadyExistsError, BaseError, InvalidPathError
 from obstore.store import LocalStore, ObjectStore, from_url
 
 from infra.errors import depending_on
+from infra.formats import check_format
 from infra.settings import Settings
+from schemas.records import FORMAT
 from schemas.topics import DEAD_LETTER_DAYS
 
 SCHEME = "store://"
 UPLOADS = "uploads"
+FORMAT_KEY = "format"
 # An upload is renewed when it is used again, and outlives any dead letter that names it.
 UPLOAD_RENEWAL = timedelta(days=7)
 UPLOAD_LIFETIME = UPLOAD_RENEWAL + timedelta(days=DEAD_LETTER_DAYS + 1)
@@ -28,10 +31,14 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def rendition_key(article_id: str, original_digest: str) -> str:
-    """Under the article, so that removing one article's photos cannot break another."""
+def renditions_of(article_id: str) -> str:
+    """A prefix for each article, so that removing one's photos cannot break another."""
     article = digest(article_id.encode())
-    return f"photos/{article[:2]}/{article}/{original_digest}.jpg"
+    return f"photos/{article[:2]}/{article}"
+
+
+def rendition_key(article_id: str, original_digest: str) -> str:
+    return f"{renditions_of(article_id)}/{original_digest}.jpg"
 
 
 class Objects:
@@ -45,6 +52,13 @@ class Objects:
                 if "://" in self.location
                 else LocalStore(self.location, mkdir=True)
             )
+
+    def check_format(self) -> None:
+        """Marks a new store."""
+        try:
+            check_format(f"the object store at {self.location}", self.get(FORMAT_KEY))
+        except MissingObjectError:
+            self.put(FORMAT_KEY, str(FORMAT).encode())
 
     def get(self, key: str) -> bytes:
         with self._existing(key):

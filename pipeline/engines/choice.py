@@ -19,13 +19,18 @@ def default_engine() -> str:
     return "tensorrt" if find_spec("tensorrt") else "cuda"
 
 
-def load_engine(name: str, model: Model, cache: Path) -> Engine:
+def check_engine(name: str) -> None:
     if name not in ENGINES:
         raise FashionDNAError(f"There is no engine named {name!r}: choose from {', '.join(ENGINES)}")
     if name in ("tensorrt", "cuda") and not has_gpu():
         raise FashionDNAError(f"The {name} engine needs an NVIDIA GPU that torch can use, and there is none")
+    if name == "tensorrt" and not find_spec("tensorrt"):
+        raise FashionDNAError("The tensorrt engine cannot start: install FashionDNA's `gpu` extra")
+
+
+def load_engine(name: str, model: Model, cache: Path) -> Engine:
+    check_engine(name)
     try:
         return cast(Engine, import_module(f"pipeline.engines.{name}").load(model, cache))
     except ImportError as error:
-        advice = " (install FashionDNA's `gpu` extra)" if name == "tensorrt" else ""
-        raise FashionDNAError(f"The {name} engine cannot start: {error}{advice}") from error
+        raise FashionDNAError(f"The {name} engine cannot start: {error}") from error

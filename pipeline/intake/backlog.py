@@ -42,7 +42,7 @@ class Backlog:
         """An event that is here already has been replayed, which cleared its dead letter."""
         origin, lane = accepted.origin, photo_host(accepted.event.images)
         if origin not in self.jobs:
-            self.jobs[origin] = Job(origin, partition, lane)
+            self.jobs[origin] = Job(origin, accepted.event.article_id, partition, lane)
             self.unreported[partition] += 1
         self._mark(self.jobs[origin], reported=False)
         self._events[origin] = text = accepted.model_dump_json(exclude_defaults=True)

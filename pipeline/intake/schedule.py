@@ -21,6 +21,7 @@ class Job:
     """Small, since a dead host can leave very many. The event itself is on disk."""
 
     origin: str
+    article_id: str
     partition: int
     lane: str
     reported: bool = False  # it has a dead letter

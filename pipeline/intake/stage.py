@@ -13,9 +13,11 @@ from infra.kafka.loop import BUSY_POLL_SECONDS, IDLE_POLL_SECONDS, Stage
 from infra.kafka.reading import read_topic
 from infra.kafka.records import Output, Record, refuse
 from infra.service import Context
+from infra.stores.objects import Objects
 from pipeline.intake.backlog import Backlog, receipt
 from pipeline.intake.failures import PhotoDelayedError, PhotoRefusedError
 from pipeline.intake.photos import Renditions
+from pipeline.intake.removal import Removals
 from pipeline.intake.schedule import Job, Schedule
 from schemas import topics
 from schemas.records import AcceptedEvent, Article
@@ -35,18 +37,24 @@ class Intake(Stage):
         self._revisions = DiskMap()  # article to the last revision written
         self._running: dict[str, Future[list[str]]] = {}
         self._processed = 0.0
+        self._objects = Objects(context.settings)
+        self._removals = Removals(self._objects, self._settings.withdrawn_photo_days)
         self._take_over(Backlog())
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
         self._cancel_attempts()
         beginning = dict.fromkeys(notes, 0)
         self._revisions.clear()
-        written = read_topic(self._kafka, topics.ARTICLES, beginning)
-        self._revisions.update((record.key, record.revision) for record in written)
+        self._objects.check_format()
+        self._removals = Removals(self._objects, self._settings.withdrawn_photo_days)
+        self._revisions.update(map(self._recall, read_topic(self._kafka, topics.ARTICLES, beginning)))
+        self._removals.sort()
         self._take_over(Backlog(read_topic(self._kafka, topics.BACKLOG, beginning)))
         return {}
 
     def process(self, batch: list[Record]) -> list[Output]:
+        # First, while every withdrawal that it knows of has been committed.
+        self._removals.remove_some(lambda article_id: article_id in self._fetching())
         outputs = [output for record in batch for output in self._admit(record)]
         for origin in [origin for origin, attempt in self._running.items() if attempt.done()]:
             outputs += self._conclude(self._backlog.jobs[origin], self._running.pop(origin))
@@ -60,7 +68,8 @@ class Intake(Stage):
         done = [attempt.done() for attempt in self._running.values()]
         if any(done):
             return 0 if all(done) else min(self._processed + SHARING_SECONDS - now, BUSY_POLL_SECONDS)
-        return min(self._schedule.next_due() - now, BUSY_POLL_SECONDS if done else IDLE_POLL_SECONDS)
+        polled = BUSY_POLL_SECONDS if done else IDLE_POLL_SECONDS
+        return min(self._schedule.next_due() - now, self._removals.due_in(), polled)
 
     def held(self) -> int:
         return self._backlog.unreported.total()
@@ -71,6 +80,13 @@ class Intake(Stage):
     def close(self) -> None:
         self._cancel_attempts()
         self._loop.submit(self._renditions.close()).result()
+
+    def _recall(self, record: Record) -> tuple[str, str]:
+        self._removals.note(record.key, None if record.value else record.timestamp_ms / 1000)
+        return record.key, record.revision
+
+    def _fetching(self) -> set[str]:
+        return {self._backlog.jobs[origin].article_id for origin in self._running}
 
     def _take_over(self, backlog: Backlog) -> None:
         self._backlog = backlog
@@ -139,6 +155,7 @@ class Intake(Stage):
     def _write(self, accepted: AcceptedEvent, value: bytes | None, partition: int) -> Output:
         article_id = accepted.event.article_id
         self._revisions[article_id] = accepted.revision
+        self._removals.note(article_id, None if value else time.time())
         return Output(
             topics.ARTICLES, article_id, value, {topics.REVISION_HEADER: accepted.revision}, partition
         )

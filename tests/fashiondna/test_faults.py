@@ -1,17 +1,21 @@
 import json
 import os
-import random
 import shutil
 import signal
 import subprocess
-import threading
+import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import islice
 
 import pytest
 
+from benchmarks.faults.faults import Faults
+from benchmarks.faults.flow import Flow
 from benchmarks.system import System, eventually
 from tests.support import assert_stores_agree, embedded, times_embedded
+
+SEED = 1
 
 
 @pytest.fixture(scope="module")
@@ -23,71 +27,55 @@ def system(tmp_path_factory, drawn_shop):
 
 @contextmanager
 def flowing(system, photos, name):
-    """Publishes new articles, updates, withdrawals and bad events, then checks every store against them."""
-    stop, chance = threading.Event(), random.Random(name)
-    sent, expected, bad = [], {}, []
-
-    def publish():
-        while not stop.wait(0.04):
-            number = len(sent)
-            new = {
-                "article_id": f"{name}-{number}",
-                "images": [str(chance.choice(photos[:30]))],
-                "title": str(number),
-            }
-            old = {"article_id": f"{name}-{chance.randrange(max(number - 20, 0), number + 1)}"}
-            broken = {
-                "article_id": f"{name}-bad-{number}",
-                "images": [str(photos[0].with_name("absent.jpg"))],
-            }
-            event = chance.choice([new, new, new | old, old | {"withdrawn": True}, broken])
-            system.publish(event)
-            sent.append(event)
-            if event is broken:
-                bad.append(event["article_id"])
-            else:
-                expected[event["article_id"]] = event.get("title")
-
-    publisher = threading.Thread(target=publish)
-    publisher.start()
-    try:
-        eventually(lambda: len(sent) > 20)
-        yield sent
-    finally:
-        stop.set()
-        publisher.join()
-    system.settle()
-    found = {
-        key: record["title"] for key, record in assert_stores_agree(system).items() if key.startswith(name)
-    }
-    assert found == {key: title for key, title in expected.items() if title}
-    revisions = [dict(message.headers())["revision"] for message in system.log("embeddings.starter")]
-    assert len(revisions) == len(set(revisions)) == len(system.log("articles"))
-    assert len(system.log("accepted")) == len(system.log("onboarding"))
-    assert sum(f'"{name}-'.encode() in message.value() for message in system.log("dead-letters")) == len(bad)
+    """Checks every store against the flow afterwards."""
+    flow = Flow(system, photos[:30], name)
+    with flow.running(per_second=25):
+        eventually(lambda: flow.sent > 20)
+        yield flow
+    assert flow.differences() == []
 
 
-def wait_until_flowing(system, sent):
-    newest = len(sent)
+def wait_until_flowing(system, flow):
+    known = set(flow.titles)
 
     def arrived():
         try:
             stores = system.in_index(), system.in_lake()
         except Exception:  # Milvus may be the one that is down
             return False
-        names = {event["article_id"] for event in sent[newest:] if "title" in event}
-        return all(names & {row["article_id"] for row in rows} for rows in stores)
+        return all((set(flow.titles) - known) & {row["article_id"] for row in rows} for rows in stores)
 
     eventually(arrived, every=0.5)
 
 
-@pytest.mark.parametrize("victim", ["router", "intake", "worker", "indexer", "lake", "milvus", "kafka"])
-def test_kill_9_in_mid_stream_loses_and_doubles_nothing(system, photos, victim):
-    with flowing(system, photos, victim) as sent:
-        pid = system.pids()[victim]
-        os.kill(pid, signal.SIGKILL)
-        eventually(lambda: system.pids()[victim] != pid)
-        wait_until_flowing(system, sent)
+def test_kill_9_of_each_in_mid_stream_loses_and_doubles_nothing(system, photos):
+    with flowing(system, photos, "killed") as flow:
+        for victim in ("router", "intake", "worker", "indexer", "lake", "milvus", "kafka"):
+            Faults(system, [], seed=0).kill(victim)
+            wait_until_flowing(system, flow)
+    assert_stores_agree(system)
+
+
+def test_a_seeded_run_of_faults_loses_and_doubles_nothing(system, photos):
+    with flowing(system, photos, "seeded"), closing(Faults(system, [], seed=SEED)) as faults:
+        for _ in range(6):
+            faults.any()
+            time.sleep(1)
+
+
+def test_an_indexer_that_commits_before_writing_is_caught_and_repaired(system, photos):
+    flow, command = Flow(system, photos[:30], "planted"), [sys.executable, "-m", "benchmarks.faults.planted"]
+    with (
+        flow.running(per_second=25),
+        subprocess.Popen(command, env=system.env, stdout=subprocess.PIPE) as planted,
+    ):
+        for _ in islice(filter(int, planted.stdout), 4):
+            pass
+        planted.kill()
+    assert "the index of starter lacks" in "".join(flow.differences())
+    assert system.attempt("verify").returncode == 1
+    system.run("verify", "--repair")
+    assert flow.differences() == []
 
 
 def test_onboard_waits_through_a_killed_broker(system, drawn_shop):
@@ -104,15 +92,15 @@ def test_frozen_services_that_wake_after_their_replicas_took_over_do_no_harm(sys
     replicas = [system.spawn("run", name, stderr=subprocess.DEVNULL) for name in services]
     frozen = [system.pids()[name] for name in services]
     try:
-        with flowing(system, photos, "frozen") as sent:
+        with flowing(system, photos, "frozen") as flow:
             for pid in frozen:
                 os.kill(pid, signal.SIGSTOP)
             time.sleep(1)
-            wait_until_flowing(system, sent)
+            wait_until_flowing(system, flow)
             for pid in frozen:
                 os.kill(pid, signal.SIGCONT)
             time.sleep(3)
-            wait_until_flowing(system, sent)
+            wait_until_flowing(system, flow)
     finally:
         for pid in frozen:
             os.kill(pid, signal.SIGCONT)

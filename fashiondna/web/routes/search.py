@@ -10,6 +10,7 @@ from consumers.search.space import Hit
 from fashiondna.web.parameters import Count, Offset, Where
 from fashiondna.web.shop import ShopNow
 from infra.errors import FashionDNAError
+from pipeline.detector.photo import Box, Photo, parse_box
 from schemas import limits
 
 router = APIRouter(tags=["search"])
@@ -20,10 +21,8 @@ class Hits(BaseModel):
     hits: list[Hit]
 
 
-def crop(box: str, data: bytes) -> bytes:
-    from pipeline.detector.photo import Photo, parse_box
-
-    return Photo.decode(data).crop(parse_box(box))
+def crop(box: Box, data: bytes) -> bytes:
+    return Photo.decode(data).crop(box)
 
 
 @router.get("/similar/{article_id:path}")
@@ -46,6 +45,8 @@ def search(
     """The articles that look most like one garment, from one or several photos of it."""
     if box and len(photos) > 1:
         raise FashionDNAError("a box goes with a single photo")
-    renditions = [shop.decode(photos[0], partial(crop, box))] if box else map(shop.rendition, photos)
+    renditions = (
+        [shop.decode(photos[0], partial(crop, parse_box(box)))] if box else map(shop.rendition, photos)
+    )
     (hits,) = shop.space.nearest(shop.embed([list(renditions)]), offset + k, conditions)
     return Hits(model_version=shop.version, hits=hits[offset:])

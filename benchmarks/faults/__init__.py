@@ -1,0 +1,1 @@
+"""A seeded run of faults under a flow of events, after which every store must equal a simple model."""
