@@ -16,6 +16,7 @@ from fastapi_offline import FastAPIOffline
 from fashiondna.web import routes
 from fashiondna.web.guard import Guard
 from fashiondna.web.resources import Resources
+from fashiondna.web.timing import timed
 from infra.errors import FashionDNAError, NotFoundError, UnavailableError, one_line
 
 STATIC = Path(__file__).with_name("static")
@@ -55,5 +56,6 @@ def create_app(resources: Resources) -> FastAPI:
     for kind in STATUSES:
         app.add_exception_handler(kind, _failed)
     app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_middleware(timed)
     app.add_middleware(Guard, settings=settings)
     return app

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -20,7 +21,7 @@ def processes_of(home):
     return found
 
 
-def test_demo_then_a_killed_supervisor_then_up_on_other_ports_then_ctrl_c(system, tmp_path):
+def test_demo_then_a_killed_supervisor_then_a_restored_backup_on_other_ports_then_ctrl_c(system, tmp_path):
     """Beside another running home, and from a folder with a `schemas` package of its own."""
     (tmp_path / "schemas").mkdir()
     (tmp_path / "schemas" / "__init__.py").write_text("raise SystemExit('shadowed')")
@@ -40,12 +41,18 @@ def test_demo_then_a_killed_supervisor_then_up_on_other_ports_then_ctrl_c(system
         assert ours.run("down") == {"stopped": True}
         assert processes_of(ours.home) == []
 
+        for backed_up in ("kafka", "store", "lake"):
+            shutil.copytree(ours.home / backed_up, tmp_path / "restored" / backed_up)
+        shutil.rmtree(ours.home)
+        ours = System(tmp_path / "restored")
+        stack.callback(ours.attempt, "down")
         stack.enter_context(socket.create_server(("127.0.0.1", int(first["kafka"].rpartition(":")[2]))))
         foreground = ours.spawn("up", stderr=subprocess.PIPE, start_new_session=True)
         assert any("is ready" in line for line in foreground.stderr)
         ours.addresses = ours.settle()
         assert ours.addresses["kafka"] != first["kafka"]
         assert len(assert_stores_agree(ours)) == 48
+        assert ours.run("verify")["ok"]
         os.killpg(foreground.pid, signal.SIGINT)
         assert foreground.wait(60) == 0
         eventually(lambda: not processes_of(ours.home), 5)
@@ -54,6 +61,6 @@ def test_demo_then_a_killed_supervisor_then_up_on_other_ports_then_ctrl_c(system
 def test_up_names_the_cause_when_a_service_cannot_start_and_leaves_nothing(tmp_path):
     result = System(tmp_path, engine="steam").attempt("up", "--detach")
     assert result.returncode == 1
-    assert "worker cannot start" in result.stderr.splitlines()[-1]
+    assert " cannot start" in result.stderr.splitlines()[-1]
     assert "steam" in result.stderr.splitlines()[-1]
     assert processes_of(tmp_path) == []

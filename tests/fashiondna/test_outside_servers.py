@@ -1,4 +1,4 @@
-"""Settings alone: a real broker with SASL and TLS, a separate Milvus Lite, and a simulated S3 (moto)."""
+"""Settings alone: a real broker with SASL, TLS and ACLs, a separate Milvus Lite, and a simulated S3 (moto)."""
 
 import json
 import subprocess
@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 import trustme
+from confluent_kafka.admin import AclBinding, AdminClient, NewTopic
 from cryptography.hazmat.primitives import serialization
 from moto.server import ThreadedMotoServer
 
@@ -46,6 +47,8 @@ def outside(tmp_path, settings):
             "listener.security.protocol.map": "SECURE:SASL_SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
             "sasl.enabled.mechanisms": "PLAIN",
             "listener.name.secure.plain.sasl.jaas.config": login,
+            "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users": "User:ANONYMOUS",  # the operators, on the plain listener
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": str(tmp_path / "broker.pem"),
         }
@@ -85,16 +88,38 @@ def outside(tmp_path, settings):
             "AWS_ACCESS_KEY_ID": "shop",
             "AWS_SECRET_ACCESS_KEY": S3_SECRET,
         }
+        system.operators = AdminClient({"bootstrap.servers": f"127.0.0.1:{internal}"})
         yield system
 
 
-def test_the_same_services_run_on_outside_servers_and_show_no_secret(outside, drawn_shop):
+def carry_out(plan, operators):
+    new = [NewTopic(each["name"], each["partitions"], config=each["config"]) for each in plan["topics"]]
+    acls = [
+        AclBinding(
+            acl["resource"].upper().replace("-", "_"),
+            acl["name"],
+            acl["pattern"],
+            acl["principal"],
+            "*",
+            operation.replace("Configs", "_Configs"),
+            "ALLOW",
+        )
+        for acl in plan["acls"]
+        for operation in acl["operations"]
+    ]
+    for done in [*operators.create_topics(new).values(), *operators.create_acls(acls).values()]:
+        done.result()
+
+
+def test_the_same_services_run_on_outside_servers_with_only_the_planned_rights(outside, drawn_shop):
+    assert "`fashiondna topics plan`" in outside.attempt("withdraw", "a").stderr
+    carry_out(outside.run("topics", "plan"), outside.operators)
     with outside.running():
         assert not {"kafka", "milvus"} & outside.pids().keys()
         assert outside.run("onboard", drawn_shop, "--wait")["embedded"] == 48
         outside.run("withdraw", next(iter(outside.in_topic())), "--wait")
         assert len(assert_stores_agree(outside)) == 47
-        shown = json.dumps(outside.run("status"))
+        shown = json.dumps([outside.settle(), outside.run("verify")]) + outside.attempt("doctor").stdout
     assert not {"kafka", "milvus", "lake", "store"} & {path.name for path in outside.home.iterdir()}
 
     outside.env["FASHIONDNA_KAFKA_OPTIONS"] = outside.env["FASHIONDNA_KAFKA_OPTIONS"].replace(
