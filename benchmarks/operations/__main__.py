@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.limit import processor
-from benchmarks.operations import imports, responsiveness, searching, writers
+from benchmarks.operations import endurance, imports, responsiveness, searching, writers
 
 MEASUREMENTS = {
     "commands": responsiveness.commands,
@@ -15,15 +15,19 @@ MEASUREMENTS = {
     "search": searching.search,
     "hosts": imports.hosts,
     "bulk": imports.bulk,
+    "recovery": endurance.recovery,
 }
+ON_REQUEST = {"soak": endurance.soak, "million": writers.million}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds `luma` and `full-size`")
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(MEASUREMENTS)}; by default all")
+    parser.add_argument(
+        "names", nargs="*", help=f"any of {', '.join(MEASUREMENTS)} (the default), {' or '.join(ON_REQUEST)}"
+    )
     arguments = parser.parse_args()
     print(f"{processor()}\n\n| Measure | Figure |\n| --- | --- |")
     for name in arguments.names or MEASUREMENTS:
         with TemporaryDirectory() as scratch:
-            for what, figure in MEASUREMENTS[name](arguments.data.resolve(), Path(scratch)):
+            for what, figure in (MEASUREMENTS | ON_REQUEST)[name](arguments.data.resolve(), Path(scratch)):
                 print(f"| {what} | {figure} |", flush=True)

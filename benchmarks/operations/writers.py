@@ -1,8 +1,11 @@
 """The indexer and the lake writer, each alone, on ready-made embeddings."""
 
+import os
 import time
+from itertools import count
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from benchmarks.operations import Figures
@@ -13,33 +16,49 @@ from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.settings import Settings
 from infra.stores.index import Index
-from schemas import topics
+from infra.stores.lake import read_table
+from schemas import tables
 from schemas.records import STARTER
 
 
-def writers(_data: Path, scratch: Path) -> Figures:
-    with System(scratch / "home").running() as system:
-        pids = system.pids()
+def _watch(kafka: Kafka, group: groups.Group, writer: psutil.Process) -> list[tuple[int, float, int]]:
+    """Records done, the time and the memory at each commit. It has to rejoin its group before the first."""
+    total, samples = sum(kafka.end_offsets(group.source).values()), [(0, 0.0, 0)]
+    writer.resume()
+    while samples[-1][0] < total:
+        done = sum(max(place.offset, 0) for place in groups.progress(kafka, group))
+        if done > samples[-1][0]:
+            samples.append((done, time.perf_counter(), writer.memory_info().rss))
+        time.sleep(0.1)
+    writer.suspend()
+    return samples[1:]
+
+
+def _between(samples: list[tuple[int, float, int]], start: int, end: int) -> str:
+    done, moments, memory = np.array([sample for sample in samples if start <= sample[0] <= end]).T
+    return f"{np.ptp(done) / np.ptp(moments):,.0f} records/s, {memory.max() / MIB:.0f} MiB"
+
+
+def writers(_data: Path, scratch: Path, records: int = RECORDS) -> Figures:
+    """On the Milvus that FASHIONDNA_MILVUS names, which must be empty, or else the embedded one."""
+    milvus = os.environ.get("FASHIONDNA_MILVUS", "")
+    with System(scratch / "home", milvus=milvus).running() as system:
+        pids, kafka = system.pids(), Kafka(Settings(home=system.home))
         for name in set(pids) - {"kafka", "milvus"}:
             psutil.Process(pids[name]).suspend()
-        kafka = Kafka(Settings(home=system.home))
-        kafka.publish(ready_made(number, vector) for number, vector in enumerate(random_vectors(RECORDS)))
-        ends = kafka.end_offsets(topics.embeddings(STARTER))
+        for start in range(0, records, 10_000):
+            kafka.publish(map(ready_made, count(start), random_vectors(10_000, start)))
         for group in (groups.lake(STARTER), groups.indexer(STARTER)):
-            writer, peak = psutil.Process(pids[group.service]), 0
-            waiting = groups.lag(kafka, group)
-            writer.resume()
-            # The clock starts at its first commit, since it first has to rejoin its group.
-            while (left := groups.lag(kafka, group)) == waiting:
-                time.sleep(0.05)
-            start = time.perf_counter()
-            while not groups.has_reached(kafka, group, ends):
-                peak = max(peak, writer.memory_info().rss)
-                time.sleep(0.1)
-            rate = left / (time.perf_counter() - start)
-            yield (
-                f"`{group.service}` alone, {RECORDS:,} records",
-                f"{rate:,.0f} records/s, {peak / MIB:.0f} MiB",
-            )
-        if len(system.in_lake()) != RECORDS or Index(kafka.settings, STARTER).count() != RECORDS:
+            samples = _watch(kafka, group, psutil.Process(pids[group.service]))
+            for start in sorted({0, records - RECORDS}):
+                yield (
+                    f"`{group.service}`, records {start:,} to {start + RECORDS:,}",
+                    _between(samples, start, start + RECORDS),
+                )
+        in_lake = len(read_table(kafka.settings, tables.EMBEDDINGS, ["article_id"]))
+        if {in_lake, Index(kafka.settings, STARTER).count()} != {records}:
             raise SystemExit("A store is not whole")
+
+
+def million(data: Path, scratch: Path) -> Figures:
+    return writers(data, scratch, 10 * RECORDS)
