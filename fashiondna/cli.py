@@ -2,12 +2,28 @@
 
 import os
 import sys
-from importlib import import_module
 
 import typer
 
-from fashiondna.commands import catalog, dead_letters, demo, models, search, system, topics, training
-from fashiondna.services import exists
+from fashiondna.commands import (
+    axes,
+    catalog,
+    checks,
+    dead_letters,
+    demo,
+    design,
+    detector,
+    feedback,
+    models,
+    recommend,
+    search,
+    season,
+    size,
+    system,
+    topics,
+    training,
+    verify,
+)
 from infra.errors import FashionDNAError, one_line
 
 # Plain help text, since loading Rich would double the time that it takes.
@@ -30,20 +46,17 @@ for command in (
     catalog.embed,
     search.similar,
     search.search,
+    detector.detect,
+    feedback.feedback,
+    feedback.forget,
+    verify.verify,
+    verify.trace,
     training.train,
     training.evaluate,
 ):
     app.command()(command)
-app.add_typer(dead_letters.app, name="dead-letters")
-app.add_typer(models.app, name="models")
-app.add_typer(topics.app, name="topics")
-for _name in ("detector", "feedback", "size", "season", "design", "recommend", "checks", "axes"):
-    if exists(f"fashiondna.commands.{_name}:"):
-        _module = import_module(f"fashiondna.commands.{_name}")
-        for command in getattr(_module, "COMMANDS", ()):
-            app.command()(command)
-        if hasattr(_module, "app"):
-            app.add_typer(_module.app, name=_name)
+for group in (dead_letters, models, topics, detector, axes, checks, size, season, design, recommend):
+    app.add_typer(group.app, name=group.__name__.rpartition(".")[2].replace("_", "-"))
 
 
 def main() -> None:

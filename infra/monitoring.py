@@ -17,6 +17,11 @@ RECORDS = Counter("fashiondna_records", "Records processed and committed.", ["st
 DEAD_LETTERS = Counter("fashiondna_dead_letters", "Dead letters written.", ["stage"])
 OUTAGES = Counter("fashiondna_outages", "Times that a stage had to wait for a dependency.", ["stage"])
 LAG = Gauge("fashiondna_lag_records", "Records that wait for this replica.", ["stage"])
+OLDEST_WAITING = Gauge(
+    "fashiondna_oldest_waiting_timestamp_seconds",
+    "Of the oldest record read and not committed, or 0.",
+    ["stage"],
+)
 BATCH_SIZE = Histogram("fashiondna_batch_records", "Records in a batch.", ["stage"], buckets=SIZES)
 LATENCY = Histogram(
     "fashiondna_latency_seconds", "From a record's timestamp to its commit.", ["stage"], buckets=SECONDS

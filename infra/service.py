@@ -21,7 +21,7 @@ from infra.kafka.groups import group_name
 from infra.kafka.loop import Stage, run_stage
 from infra.kafka.reading import Tail
 from infra.kafka.switch import FIRST, prepare_topics
-from infra.monitoring import STARTING, Health, serve_monitoring
+from infra.monitoring import LAG, OLDEST_WAITING, STARTING, Health, serve_monitoring
 from infra.parts import Part
 from infra.settings import Settings
 from schemas import topics
@@ -147,6 +147,8 @@ class Service:
             stop.wait(RETRY_SECONDS)
         if stop.is_set():
             self._health.forget(name)
+            for gauge in (LAG, OLDEST_WAITING):  # or a retired version's last figures would stay
+                gauge.labels(name).set(0)
 
     def _stop_stages(self) -> None:
         for stop, _ in self._stages.values():

@@ -203,6 +203,8 @@ class _Membership:
             for place in places
         )
         in_flight = sum(len(batch) for batch, _ in self._flights)
+        oldest = min((record.timestamp_ms for batch, _ in self._flights for record in batch), default=0)
+        monitoring.OLDEST_WAITING.labels(self._name).set(oldest / 1000)
         self._health.lags[self._name] = lag = unread + in_flight + self._stage.held()
         monitoring.LAG.labels(self._name).set(lag)
         self._health.report(self._name)
