@@ -12,6 +12,11 @@ from fashiondna.terminal import pairs
 if TYPE_CHECKING:
     from infra.catalog import CatalogOptions
 
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")]
+DecimalMark = Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, for 1.234.")]
+Encoding = Annotated[str | None, typer.Option(help="The text encoding, where it is not UTF-8.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
+
 
 def _catalog_options(
     *,
@@ -22,12 +27,10 @@ def _catalog_options(
         str | None, typer.Option(help="The folder or base URL of relative photo paths.")
     ] = None,
     source: Annotated[str | None, typer.Option(help="The source of articles that name none.")] = None,
-    date_order: Annotated[
-        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")
-    ] = None,
-    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, for 1.234.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The text encoding, where it is not UTF-8.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
+    date_order: DateOrder = None,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> "CatalogOptions":
     from infra.catalog import CatalogOptions
 

@@ -68,17 +68,15 @@ def kafka(settings: Settings) -> str:
             raise FashionDNAError(f"the bundled Java does not run: {java.stderr}")
         return NOT_STARTED
     from infra.kafka.cluster import Kafka
-    from infra.kafka.switch import read_switch
+    from infra.kafka.switch import FIRST, read_switch
     from schemas import topics
 
     cluster = Kafka(settings)
     with cluster.reachable():
-        missing = cluster.missing_topics(topics.UNVERSIONED)
-        if topics.MODELS not in missing:
-            running = list(map(topics.embeddings, read_switch(cluster).running))
-            missing += cluster.missing_topics(running)
-            if present := [topic for topic in (*topics.UNVERSIONED, *running) if topic not in missing]:
-                cluster.check_topics(present)
+        switch = FIRST if cluster.missing_topics([topics.MODELS]) else read_switch(cluster)
+        missing = cluster.missing_topics(wanted := topics.all_topics(switch.running))
+        if present := [topic for topic in wanted if topic not in missing]:
+            cluster.check_topics(present)
         cluster.create_topics(missing, settings.partitions, only_check=True)
     return f"{cluster.address}, {len(missing)} topics still to be created" if missing else cluster.address
 

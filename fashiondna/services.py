@@ -1,6 +1,6 @@
 """The services that `up` starts and `run` runs. A new consumer is one line here."""
 
-from pathlib import Path
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from infra.parts import Part
 if TYPE_CHECKING:
     from infra.kafka.loop import Stage
     from infra.service import Context
+    from infra.settings import Settings
 
 # A process each, with its parts under the names of their consumer groups.
 SERVICES = {
@@ -35,6 +36,13 @@ SERVICES = {
     "recommend": {"recommend": Part("consumers.recommend.stage:CandidateIndexer", per_version=True)},
 }
 
+# Under `up`, embedding and answering come first, then the stores, then the rest.
+NICENESS = (
+    dict.fromkeys(SERVICES, 12)
+    | dict.fromkeys(["indexer", "lake", "promoter"], 6)
+    | dict.fromkeys(["router", "intake", "worker", "web"], 0)
+)
+
 # Whatever is fitted on embeddings, by its name in `pipeline.promotion.fitted`, to module:function.
 REFITS = {
     "axes": "consumers.axes.fit:refit",
@@ -46,21 +54,12 @@ REFITS = {
 }
 
 
-def exists(name: str) -> bool:
-    return (Path(__file__).parents[1] / f"{name.partition(':')[0].replace('.', '/')}.py").exists()
-
-
-SERVICES = {name: parts for name, parts in SERVICES.items() if all(exists(p.builder) for p in parts.values())}
-
-
 def promoter(context: "Context") -> "Stage":
     from pipeline.promotion.stage import Promoter
 
-    # Imported only when a promotion needs them: the promoter is otherwise a small process.
-    return Promoter(
-        context,
-        {
-            name: lambda settings, version, function=function: resolve_name(function)(settings, version)  # type: ignore[misc]
-            for name, function in REFITS.items()
-        },
-    )
+    return Promoter(context, {name: partial(_refit, function) for name, function in REFITS.items()})
+
+
+def _refit(function: str, settings: "Settings", version: str) -> bytes:
+    """Imported only when a promotion needs it: the promoter is otherwise a small process."""
+    return bytes(resolve_name(function)(settings, version))

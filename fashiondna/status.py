@@ -11,15 +11,15 @@ from infra.errors import UnavailableError, without_credentials
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.kafka.switch import read_switch
-from infra.settings import Settings
 from infra.stores.index import Index
 
 SERVICE_OF = {part: service for service, parts in SERVICES.items() for part in parts}
 
 
-def system_status(settings: Settings) -> dict[str, Any]:
+def system_status(kafka: Kafka) -> dict[str, Any]:
     """What cannot be found out is None, with the cause under `problems`."""
-    kafka, state = Kafka(settings), running_state(settings)
+    settings = kafka.settings
+    state = running_state(settings)
     children = state.children if state else {}
     trouble: list[str] = []
     live = articles = None

@@ -1,10 +1,10 @@
 """Every topic: its name after the prefix, its record and its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from schemas.campaigns import CampaignEvent
 from schemas.checks import Findings
@@ -81,6 +81,8 @@ SEEN_FEEDBACK = Topic("feedback.seen", SeenFeedback, _TABLE, by_article=True)
 FORGOTTEN = Topic("forgotten", ForgottenCustomer, _TABLE)
 SIZE_SCORES = Topic("scores.size", SizeScore, _TABLE, by_article=True)
 SEASON_SCORES = Topic("scores.season", SeasonScore, _TABLE, by_article=True)
+# The scorers' state. Short segments, since only closed ones are compacted, and every start reads them all.
+_STATE = {"cleanup.policy": "compact", "segment.ms": "3600000", "segment.bytes": str(16 * 1024 * 1024)}
 CHECKS = Topic("checks", Findings, _TABLE, by_article=True)
 DECISIONS = Topic("decisions", Decision, _TABLE)
 DESIGNS = Topic("designs", Proposal, _TABLE)
@@ -92,6 +94,14 @@ UNVERSIONED = (
     *(FEEDBACK, ACCEPTED_FEEDBACK, COUNTED_FEEDBACK, SEEN_FEEDBACK, FORGOTTEN),
     *(SIZE_SCORES, SEASON_SCORES, CHECKS, DECISIONS, DESIGNS, CAMPAIGNS),
 )
+
+
+def changelog(scorer: str) -> Topic:
+    return Topic(f"{scorer}.changelog", RootModel[Any], _STATE, by_article=True)
+
+
+def all_topics(versions: Iterable[str]) -> list[Topic]:
+    return [*UNVERSIONED, *map(changelog, ("size", "season")), *map(embeddings, versions)]
 
 
 def embeddings(version: str) -> Topic:

@@ -14,7 +14,7 @@ from infra.embedded.state import running_state
 from infra.errors import UnavailableError, one_line
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
-from infra.stores.index import TEXT_FIELDS, Index, _row
+from infra.stores.index import TEXT_FIELDS, Index, index_row
 from infra.stores.milvus import TIMEOUT, literal
 
 FIELDS = ["article_id", "embedding", *TEXT_FIELDS, "attributes", "details"]
@@ -62,7 +62,7 @@ class IndexCopy(Index, CurrentRows):
         return False
 
     def rows_of(self, records: Sequence[Any]) -> list[dict[str, Any]]:
-        return [_comparable(_row(record)) for record in records]
+        return [_comparable(index_row(record)) for record in records]
 
     def pages(self) -> Iterator[list[dict[str, Any]]]:
         # pymilvus's own iterator puts the last id into its next filter unescaped.

@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fashiondna.commands import verify
+from fashiondna.catalog_options import DateOrder, DecimalMark, Encoding, Sheet
 from fashiondna.commands.catalog import PATIENCE, Patience
 from fashiondna.terminal import AsJson, connected, pairs, print_json, progress, say
 from infra.errors import FashionDNAError
@@ -28,12 +28,10 @@ def feedback(
     constant: Annotated[
         list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="Give every row a value.")
     ] = None,
-    date_order: Annotated[
-        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2024.")
-    ] = None,
-    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, for 1.234.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The text encoding, where it is not UTF-8.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
+    date_order: DateOrder = None,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     timeout: Patience = PATIENCE,
     as_json: AsJson = False,
 ) -> None:
@@ -124,6 +122,3 @@ def forget(
     say(
         "The lake's history keeps their events for about an hour, and Kafka for up to 31 days after they came."
     )
-
-
-COMMANDS = [feedback, forget, *verify.COMMANDS]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fashiondna.services import SERVICES
+from fashiondna.services import NICENESS, SERVICES
 from fashiondna.terminal import AsJson, load, print_json, print_table, say
 from infra.errors import FashionDNAError, one_line
 
@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from infra.settings import Settings
 
 APPLICATION = "fashiondna"
-# On shared cores, embedding and answering come first, then the stores, then the rest.
-NICENESS = {"router": 0, "intake": 0, "worker": 0, "web": 0, "indexer": 6, "lake": 6, "promoter": 6}
 
 
 def start_in_background(settings: "Settings") -> None:
@@ -47,9 +45,7 @@ def up(
     def on_ready() -> None:
         say(f"FashionDNA is ready; logs are in {settings.folder('logs')}. Ctrl-C stops it.")
 
-    Supervisor(settings, APPLICATION, {name: NICENESS.get(name, 12) for name in SERVICES}).run(
-        stop_on_signals(), on_ready
-    )
+    Supervisor(settings, APPLICATION, NICENESS).run(stop_on_signals(), on_ready)
 
 
 def down(as_json: AsJson = False) -> None:
@@ -65,8 +61,9 @@ def down(as_json: AsJson = False) -> None:
 def status(as_json: AsJson = False) -> None:
     """Show the addresses, the live model, and each service's health and lag."""
     from fashiondna.status import system_status
+    from infra.kafka.cluster import Kafka
 
-    found = system_status(load())
+    found = system_status(Kafka(load()))
     if as_json:
         print_json(found)
         return

@@ -85,6 +85,3 @@ def trace(article_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJ
         return
     print(f"{plain(verdict)}.\n")
     print_table(["place", "state"], ([step.place, step.state] for step in steps))
-
-
-COMMANDS = [verify, trace]

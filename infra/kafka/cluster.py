@@ -9,7 +9,6 @@ from typing import Any
 import structlog
 from confluent_kafka import (
     Consumer,
-    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -61,6 +60,7 @@ class Kafka:
         self.settings = settings
         self.address = server_address(settings, "kafka")
         self._last_error = ""
+        self._onlookers: dict[str, Consumer] = {}
 
     def name(self, topic_or_group: Topic | str) -> str:
         bare = topic_or_group if isinstance(topic_or_group, str) else topic_or_group.name
@@ -218,9 +218,14 @@ class Kafka:
     @_once_settled
     def committed(self, group_id: str, topic: Topic, partitions: Iterable[int]) -> list[TopicPartition]:
         places = [TopicPartition(self.name(topic), partition) for partition in partitions]
-        request = ConsumerGroupTopicPartitions(group_id, places)
-        (future,) = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT).values()
-        return list(future.result().topic_partitions)
+        # It never joins the group. Unlike an admin client, it finds the coordinator again after a broker's death.
+        if group_id not in self._onlookers:
+            config = {
+                "group.id": group_id,
+                "isolation.level": "read_uncommitted",
+            }  # or it waits for transactions
+            self._onlookers[group_id] = self.consumer("", config)
+        return self._onlookers[group_id].committed(places, TIMEOUT)
 
     def _describe(self, topic: Topic) -> Any:
         (future,) = self.admin.describe_topics(

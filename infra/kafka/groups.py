@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 from confluent_kafka import KafkaException, TopicPartition
 
 from infra.errors import UnavailableError
-from infra.kafka.cluster import TIMEOUT, Kafka
+from infra.kafka.cluster import Kafka
 from infra.kafka.reading import read_topic
 from schemas import topics
 from schemas.topics import Topic
@@ -104,22 +104,19 @@ def has_reached(kafka: Kafka, group: Group, ends: Mapping[int, int]) -> bool:
 
 def wait_for(kafka: Kafka, group: Group, ends: Mapping[int, int], patience: float) -> None:
     """Until `has_reached`. Raises UnavailableError once the group has stood still for `patience` seconds."""
-    places = [TopicPartition(kafka.name(group.source), partition) for partition in ends]
     moved, before = time.monotonic(), None
-    # It never joins the group. Unlike an admin client, it finds the coordinator again after a broker's restart.
-    with closing(kafka.consumer(group.name, {})) as asking:
-        while places:
-            with suppress(KafkaException):
-                committed = asking.committed(places, TIMEOUT)
-                offsets = {place.partition: place.offset for place in committed}
-                if all(offsets[partition] >= end for partition, end in ends.items()):
+    while ends:
+        with suppress(KafkaException):  # the broker may be restarting
+            committed = _committed(kafka, group, ends)
+            offsets = {place.partition: place.offset for place in committed}
+            if all(offsets[partition] >= end for partition, end in ends.items()):
+                return
+            if offsets != before and min(offsets.values()) >= 0:
+                if not _unfinished(kafka, group, committed, ends):
                     return
-                if offsets != before and min(offsets.values()) >= 0:
-                    if not _unfinished(kafka, group, committed, ends):
-                        return
-                    moved, before = time.monotonic(), offsets
-            if time.monotonic() - moved > patience:
-                raise UnavailableError(
-                    f"{group.name} has made no progress for {patience:g} s; see `fashiondna status`"
-                )
-            time.sleep(0.03)
+                moved, before = time.monotonic(), offsets
+        if time.monotonic() - moved > patience:
+            raise UnavailableError(
+                f"{group.name} has made no progress for {patience:g} s; see `fashiondna status`"
+            )
+        time.sleep(0.03)

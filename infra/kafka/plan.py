@@ -32,7 +32,7 @@ def make_plan(settings: Settings, versions: Sequence[str]) -> dict[str, Any]:
                 "partitions": settings.partitions if topic.by_article else 1,
                 "config": dict(topic.config),
             }
-            for topic in (*topics.UNVERSIONED, *map(topics.embeddings, dict.fromkeys([STARTER, *versions])))
+            for topic in topics.all_topics(dict.fromkeys([STARTER, *versions]))
         ],
         "acls": [
             {"principal": principal, "resource": resource, **scope, "operations": operations}

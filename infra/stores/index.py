@@ -22,7 +22,7 @@ TEXT_FIELDS = {
 }
 
 
-def _row(record: Embedding) -> dict[str, Any]:
+def index_row(record: Embedding) -> dict[str, Any]:
     # Every field is always given: Lite fills missing ones from the row that an upsert replaces.
     return {
         "article_id": record.article_id,
@@ -57,7 +57,7 @@ class Index(Collection):
             self._call("create_alias", ALIAS)
 
     def write(self, records: Sequence[Embedding], withdrawn: Sequence[str]) -> None:
-        self.replace([_row(record) for record in records], withdrawn)
+        self.replace([index_row(record) for record in records], withdrawn)
 
     def derived(self) -> list[str]:
         """Collections that consumers have made from this one, named `<name>__<anything>`."""

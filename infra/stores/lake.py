@@ -9,7 +9,9 @@ from deltalake.exceptions import DeltaError
 from pydantic import BaseModel
 
 from infra.errors import depending_on
+from infra.formats import FORMAT_PROPERTY, check_format
 from infra.settings import Settings
+from schemas.records import FORMAT
 from schemas.tables import Table
 
 # A Delta application whose version rises with each repair, after which what a writer remembers is stale.
@@ -41,10 +43,20 @@ def open_table(settings: Settings, table: Table) -> DeltaTable:
             "delta.targetFileSize": str(2 * 1024 * 1024),
             "delta.deletedFileRetentionDuration": "interval 1 hour",
             "delta.logRetentionDuration": "interval 1 day",
+            FORMAT_PROPERTY: str(FORMAT),
             **table.properties,
         }
-        DeltaTable.create(location, table.schema, "ignore", table.partition_by, configuration=configuration)
-    return DeltaTable(location)
+        DeltaTable.create(
+            location,
+            table.schema,
+            "ignore",
+            table.partition_by,
+            configuration=configuration,
+            raise_if_key_not_exists=False,
+        )
+    opened = DeltaTable(location)
+    check_format(f"the table {location}", opened.metadata().configuration.get(FORMAT_PROPERTY))
+    return opened
 
 
 def sql_text(text: str) -> str:

@@ -1,9 +1,14 @@
 import shutil
+import uuid
 
 import httpx
 import pytest
 
 from benchmarks.system import System
+from infra.kafka.cluster import Kafka
+from infra.service import Context
+from infra.settings import Settings
+from schemas import topics
 
 
 @pytest.fixture(scope="session")
@@ -47,3 +52,17 @@ def page(browser, system):
         )
         yield opened
     assert not faults
+
+
+@pytest.fixture
+def context(system, tmp_path):
+    """Topics, a Milvus database and a home apart from the running services'."""
+    name = f"test{uuid.uuid4().hex}"
+    system.milvus.create_database(name)
+    addresses = {server: system.addresses[server] for server in ("kafka", "milvus")}
+    settings = Settings(
+        home=tmp_path, topic_prefix=f"{name}.", milvus_database=name, partitions=1, **addresses
+    )
+    kafka = Kafka(settings)
+    kafka.ensure_topics([*topics.UNVERSIONED, topics.embeddings("v")])
+    return Context(settings, kafka)

@@ -24,10 +24,7 @@ from pipeline.feedback import seen
 from pipeline.feedback.counter import Counter
 from schemas import tables, topics
 from schemas.arrow import arrow_schema
-from tests.fashiondna import test_stages
 from tests.support import letters
-
-context = test_stages.context
 
 VIEW = {"occurred_at": "2026-01-13T00:00:00Z", "kind": "view", "quantity": 1}
 

@@ -1,7 +1,6 @@
 """Races that a running system meets only by chance, played step by step on its real servers."""
 
 import threading
-import uuid
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +12,10 @@ from consumers.indexer.stage import Indexer
 from consumers.lake import stage as lake
 from infra.errors import FashionDNAError, UnavailableError
 from infra.kafka import groups
-from infra.kafka.cluster import Kafka
 from infra.kafka.loop import Stage, run_stage
 from infra.kafka.reading import read_topic
 from infra.kafka.records import Output
 from infra.kafka.switch import read_switch
-from infra.service import Context
-from infra.settings import Settings
 from infra.stores.index import Index
 from pipeline.promotion.fitted import Fitted
 from pipeline.promotion.requests import ask, wait_for
@@ -28,20 +24,6 @@ from schemas import topics
 from schemas.records import Embedding, ModelRequest
 
 TOPIC = topics.embeddings("v")
-
-
-@pytest.fixture
-def context(system, tmp_path):
-    """Topics, a Milvus database and a home apart from the running services'."""
-    name = f"test{uuid.uuid4().hex}"
-    system.milvus.create_database(name)
-    addresses = {server: system.addresses[server] for server in ("kafka", "milvus")}
-    settings = Settings(
-        home=tmp_path, topic_prefix=f"{name}.", milvus_database=name, partitions=1, **addresses
-    )
-    kafka = Kafka(settings)
-    kafka.ensure_topics([*topics.UNVERSIONED, TOPIC])
-    return Context(settings, kafka)
 
 
 def log(context, *changes):

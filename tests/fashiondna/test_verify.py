@@ -27,8 +27,6 @@ from tests.fashiondna.test_feedback import views
 from tests.fashiondna.test_stages import lake_titles, log
 from tests.support import letter
 
-context = test_stages.context
-
 # With no writer to wait for.
 AT_REST = Checker(0, lambda _: None)
 

@@ -36,7 +36,7 @@ def status(shop: ShopNow) -> dict[str, Any]:
     """What `fashiondna status --json` prints."""
     from fashiondna.status import system_status
 
-    return system_status(shop.settings)
+    return system_status(shop.kafka)
 
 
 @router.get("/dead-letters")
