@@ -23,7 +23,8 @@ from infra.settings import ENV_PREFIX, Settings
 KAFKA_PORT, CONTROLLER_PORT, MILVUS_PORT = 9092, 9093, 19530
 STARTUP_DEATHS = 2
 ROTATION_SECONDS = 10
-STARTUP_TROUBLE_SECONDS = 45
+# An outside server that keeps refusing us has a wrong setting. Our own may only be slow.
+STARTUP_TROUBLE_SECONDS, EMBEDDED_TROUBLE_SECONDS = 45, 180
 
 log = structlog.get_logger()
 
@@ -114,13 +115,16 @@ class Supervisor:
 
     def _all_healthy(self) -> bool:
         """Raises where a service keeps naming a problem, such as a wrong address or password."""
-        healthy = True
+        settings, healthy = self._settings, True
+        is_ours = not (settings.kafka or settings.milvus or settings.lake or settings.store)
         for child in self._children:
             found = processes.problems(child.name, child.port)
             healthy &= not found
             if trouble := [problem for problem in found if problem != STARTING]:
                 since = self._troubled_since.setdefault(child.name, time.monotonic())
-                if time.monotonic() - since > STARTUP_TROUBLE_SECONDS:
+                if time.monotonic() - since > (
+                    EMBEDDED_TROUBLE_SECONDS if is_ours else STARTUP_TROUBLE_SECONDS
+                ):
                     raise FashionDNAError(f"{child.name} cannot start: {trouble[0]}")
             elif not found:
                 self._troubled_since.pop(child.name, None)
