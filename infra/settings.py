@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import time
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -60,6 +61,9 @@ class Settings(BaseSettings):
     engine: str | None = None
     metrics_host: str = "127.0.0.1"
     metrics_port: int = Field(9464, ge=0, le=65535)
+
+    design_nightly: bool = True
+    design_at: time = time(2)  # by the machine's clock, unless it names an offset
 
     web: str | None = None
     web_host: str = "127.0.0.1"

@@ -24,6 +24,7 @@ from pipeline.embedder import Embedder
 from pipeline.model.tags import Seen, Tagger
 from pipeline.photos.decode import PhotoError, decode_photo
 from pipeline.registry import open_model
+from pipeline.spread import Spread
 from schemas import topics
 from schemas.records import Article, Embedding, Tag
 from schemas.revisions import time_of
@@ -64,7 +65,7 @@ class Worker(Stage):
         self._context = context
         model = open_model(settings, version)
         self._embedder, self._tagger = Embedder(model, settings.engine, settings.cache), Tagger.of(model)
-        self._objects = Objects(settings)
+        self._objects, self._spread = Objects(settings), Spread(version)
         self._readers = ThreadPoolExecutor(32 if "://" in settings.store_location else 1)
         self._last = DiskMap()  # article to its last embedding record
 
@@ -124,6 +125,9 @@ class Worker(Stage):
             for article, result in results
             if not isinstance(result, PhotoError)
         ]
+        self._spread.observe(
+            [result.embedding for _, result in results if not isinstance(result, PhotoError)]
+        )
         tags = iter(self._tagger.tags(seen)) if self._tagger else repeat([])
         PHOTOS.labels(self._version).inc(sum(len(article.photos) for article in articles))
         fitting = int(len(articles) * BATCH_SECONDS / (time.monotonic() - began))

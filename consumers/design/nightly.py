@@ -4,19 +4,13 @@ import subprocess
 import threading
 import time
 from datetime import date, datetime
-from datetime import time as time_of_day
 
 import structlog
-from pydantic import ValidationError
-from pydantic_settings import BaseSettings
 
 from consumers.design.nights import Nights, due_night
 from infra.embedded.children import PYTHON
-from infra.errors import FashionDNAError
 from infra.service import Context, Task
-from infra.settings import ENV_PREFIX, Settings
 from infra.stores.objects import Objects
-from schemas.events import explain
 
 NAME = "design"
 LOOK_SECONDS = 10
@@ -26,19 +20,9 @@ FIRST_PAUSE, LONGEST_PAUSE = 120, 3600
 log = structlog.get_logger()
 
 
-class Schedule(BaseSettings):
-    model_config = Settings.model_config
-
-    design_nightly: bool = True
-    design_at: time_of_day = time_of_day(2)  # by the machine's clock, unless it names an offset
-
-
 class Nightly(Task):
     def __init__(self, context: Context) -> None:
-        try:
-            self._schedule = Schedule()
-        except ValidationError as error:
-            raise FashionDNAError(f"bad {ENV_PREFIX}* setting: {explain(error)}") from None
+        self._settings = context.settings
         self._health, self._nights = context.health, Nights(Objects(context.settings))
         self._pause, self._paused_until = FIRST_PAUSE, 0.0
 
@@ -52,14 +36,14 @@ class Nightly(Task):
 
     def look(self, stop: threading.Event) -> None:
         night = self._due()
-        if self._schedule.design_nightly and (claim := self._nights.claim(night)):
+        if self._settings.design_nightly and (claim := self._nights.claim(night)):
             if self._work([night.isoformat()], claim, stop):
                 self._nights.finish(night)
         elif self._nights.unsent():
             self._work([], None, stop)
 
     def _due(self) -> date:
-        at = self._schedule.design_at
+        at = self._settings.design_at
         return due_night(datetime.now(at.tzinfo), at.replace(tzinfo=None))
 
     def _work(self, arguments: list[str], claim: str | None, stop: threading.Event) -> bool:

@@ -57,6 +57,7 @@ def axes_of(shop: Shop) -> Axes:
 
 @router.get("")
 def list_axes(shop: ShopNow) -> list[Listed]:
+    """Every axis, with how well it orders its examples."""
     axes = axes_of(shop)
     return [_listed(axes, definition) for definition in axes.definitions()]
 
@@ -71,6 +72,7 @@ def learn(shop: ShopNow, definition: Definition) -> Listed:
 
 @router.delete("", status_code=204)
 def remove(shop: ShopNow, axis: str) -> None:
+    """Forget an axis."""
     axes_of(shop).remove(axis)
 
 

@@ -82,6 +82,7 @@ def export_decisions(shop: ShopNow) -> Response:
 
 @router.get("/{queue}.csv", response_class=Response)
 def export_queue(shop: ShopNow, queue: Queue) -> Response:
+    """A whole queue, for a spreadsheet."""
     with _queues(shop) as queues:
         if queue == "duplicates":
             return csv_download(queue, *pairs_sheet(queues.pairs(shop.mirror.cards)))

@@ -95,6 +95,7 @@ def download_audience(stocked: Stocked, ledger: Ledger, campaign_id: str, k: Cus
 
 @router.get("/campaigns")
 def list_campaigns(ledger: Ledger) -> list[CampaignState]:
+    """Every campaign, with what it has spent."""
     return [_state(*each) for each in ledger.accounts().items()]
 
 
