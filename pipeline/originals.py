@@ -72,7 +72,7 @@ class Originals:
 
     async def _download(self, addresses: list[str]) -> list[bytes]:
         """Tries until the point where the stream would write a dead letter."""
-        job = Job("", 0, "", began=time.monotonic())
+        job = Job("", "", 0, "", began=time.monotonic())
         while True:
             try:
                 return await self._remote[1].each(addresses, _unchanged)

@@ -1,13 +1,16 @@
 """`python -m benchmarks.operations DATA [NAME...]` runs each measurement in a new home."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.limit import processor
-from benchmarks.operations import endurance, imports, responsiveness, searching, writers
+from benchmarks.operations import Figures, endurance, imports, responsiveness, searching, writers
 
-MEASUREMENTS = {
+Measurement = Callable[[Path, Path], Figures]
+
+MEASUREMENTS: dict[str, Measurement] = {
     "commands": responsiveness.commands,
     "latency": responsiveness.latency,
     "limits": responsiveness.limits,
@@ -17,7 +20,7 @@ MEASUREMENTS = {
     "bulk": imports.bulk,
     "recovery": endurance.recovery,
 }
-ON_REQUEST = {"soak": endurance.soak, "million": writers.million}
+ON_REQUEST: dict[str, Measurement] = {"soak": endurance.soak, "million": writers.million}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -15,7 +15,6 @@ from infra import monitoring
 from infra.errors import depending_on
 from infra.service import Context, Task
 from pipeline.scoring.app import Fetch, make_app
-from pipeline.scoring.partition import changelog
 from pipeline.scoring.replica import Replica
 from pipeline.scoring.scorer import Scorer
 from schemas import topics
@@ -36,8 +35,8 @@ class ScoringAgent(Task):
             logging.getLogger(library).setLevel(logging.CRITICAL)
         threadpool_limits(1)  # its matrices are small, and idle threads would spin
         kafka = self._context.kafka
-        kafka.ensure_topics([topics.COUNTED_FEEDBACK, changelog(self._scorer)])
-        kafka.check_topics([changelog(self._scorer)])
+        kafka.ensure_topics([topics.COUNTED_FEEDBACK, topics.changelog(self._scorer.name)])
+        kafka.check_topics([topics.changelog(self._scorer.name)])
         while not stop.is_set():
             with depending_on(f"Kafka at {kafka.address}", KafkaError):
                 asyncio.run(self._serve(self._context.switch.live, stop))

@@ -6,7 +6,6 @@ Faust delivers twice or not at all around a rebalance is told by its offset.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -31,12 +30,6 @@ from schemas.topics import Topic
 POSITION_KEY = "\tposition"
 
 
-def changelog(scorer: Scorer[Any]) -> Topic:
-    """Short segments, since only closed ones are compacted, and every start reads them all."""
-    config = {"cleanup.policy": "compact", "segment.ms": "3600000", "segment.bytes": str(16 * 1024 * 1024)}
-    return replace(scorer.topic, name=f"{scorer.name}.changelog", config=config)
-
-
 class Position(BaseModel):
     """What the published scores are made of. It is kept with the states, since a group's offsets can expire."""
 
@@ -51,7 +44,11 @@ class Partition:
 
     def __init__(self, kafka: Kafka, scorer: Scorer[Any], version: str, number: int, group: Consumer) -> None:
         self._kafka, self._scorer, self._version, self._number = kafka, scorer, version, number
-        self._group, self._changelog, self._embeddings = group, changelog(scorer), topics.embeddings(version)
+        self._group, self._changelog, self._embeddings = (
+            group,
+            topics.changelog(scorer.name),
+            topics.embeddings(version),
+        )
         self._transactions = Transactions(kafka, f"{scorer.name}.{number}")
         self._subjects, self.position = Subjects(), Position()
         self._live: LiveFit | None = None

@@ -8,8 +8,8 @@ from random import Random
 from producers.sample_shop.drawing import PATTERNS, Design, draw_view
 from producers.sample_shop.garments import GARMENTS
 from schemas.events import OnboardingEvent
+from schemas.sample import SAMPLE_SOURCE
 
-SOURCE = "drawn-sample"
 COLOURWAYS = 3
 BRANDS = ("Oskelle", "Tarnwick", "Vellumo", "Nuvrana", "Quillmere")
 RANGES = ("Harbour", "Meadow", "Atelier", "Weekend", "Dune", "Orchard", "Studio", "Coast", "Alpine", "Linden")
@@ -64,7 +64,7 @@ def _draw_articles(folder: Path, chance: Random) -> Iterator[OnboardingEvent]:
                 article_id=article_id,
                 style_id=style_id,
                 title=title,
-                source=SOURCE,
+                source=SAMPLE_SOURCE,
                 price=price,
                 images=images,
                 attributes={

@@ -19,7 +19,7 @@ from infra.settings import Settings
 from pipeline.scoring.agent import ScoringAgent
 from pipeline.scoring.app import Fetch
 from pipeline.scoring.fits import LiveFit, save_fit
-from pipeline.scoring.partition import Partition, changelog
+from pipeline.scoring.partition import Partition
 from pipeline.scoring.scorer import Scorer
 from schemas import topics
 from schemas.records import Embedding, ModelSwitch
@@ -53,7 +53,7 @@ def kafka(system, tmp_path):
         topics.COUNTED_FEEDBACK,
         topics.DEAD_LETTERS,
         Tally.topic,
-        changelog(Tally()),
+        topics.changelog(Tally.name),
         *map(topics.embeddings, "ab"),
     ]
     kafka.ensure_topics(own)
@@ -119,7 +119,11 @@ def test_the_agent_follows_fits_withdrawals_and_promotions_and_skips_aborted_eve
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(ScoringAgent(context, Tally()).run, stop)
         try:
-            eventually(lambda: running.done() or "x" in current_values(read_topic(kafka, changelog(Tally()))))
+            eventually(
+                lambda: (
+                    running.done() or "x" in current_values(read_topic(kafka, topics.changelog(Tally.name)))
+                )
+            )
             assert scores(kafka) == {}
             save_fit(kafka.settings, "tally", "a", b"demo", simulated=True)
             settles_on({"only-a": ["demo", "a", 3, 0]})
