@@ -58,7 +58,7 @@ def search_clip(
         else:
             update(each)
     longest = sorted(tracks, key=lambda track: sum(start - end for start, end in track.times))[:MOST_GARMENTS]
-    longest.sort(key=lambda track: (track.times[0][0], track.clearest.box[1]))
+    longest.sort(key=lambda track: (track.times[0][0], -track.clearest.clarity))
     found = nearest(np.array([track.vector for track in longest])) if longest else []
     # Numbered before any is left out, since verdicts name the number, and the catalogue changes.
     return [
