@@ -42,7 +42,7 @@ class Feedback:
 
     def __init__(self, snapshot: Snapshot, audience: Audience) -> None:
         self._snapshot, self._audience = snapshot, audience
-        self._source, self._segment, self.segment = "feedback", "segment", None
+        self._source, self._segment, self.segment = snapshot.feedback, "segment", None
         if audience.segment:
             self.segment = self._find_segment(audience.segment)
         self._months = ", ".join(map(str, months_of(audience.season)))
@@ -104,7 +104,7 @@ class Feedback:
         """Each article's mean `level` over the window. Its first known level also stands for the time before."""
         first, end = (first_day - EPOCH).days, (last_day - EPOCH).days + 1
         rows = "kind = 'stock'"
-        if self.segment and self._source == "feedback":  # all the stock is there for a cluster
+        if self.segment and self._segment == "segment":  # all the stock is there for a cluster
             rows += f" AND (segment IS NULL OR segment = {sql_text(self.segment)})"
         order = "OVER (PARTITION BY article_id, segment ORDER BY occurred_at, event_id)"
         return _frame(
@@ -112,7 +112,7 @@ class Feedback:
             f"SELECT article_id, CAST(SUM(quantity * days) AS DOUBLE) / {end - first} AS level FROM ("
             f"SELECT article_id, quantity, GREATEST(0, LEAST({end}, COALESCE(LEAD({DAY}) {order}, {end})) - "
             f"CASE WHEN LAG({DAY}) {order} IS NULL THEN {first} ELSE GREATEST({first}, {DAY}) END) AS days "
-            f"FROM feedback WHERE {rows}) GROUP BY 1",
+            f"FROM {self._snapshot.feedback} WHERE {rows}) GROUP BY 1",
         )
 
     def _find_segment(self, wanted: str) -> str:
@@ -128,7 +128,7 @@ class Feedback:
                 + (f"there are {known}" if names else "no feedback names a segment")
             )
         if found not in own:
-            self._source = "feedback LEFT JOIN customer_clusters USING (customer_id)"
+            self._source = f"{self._source} LEFT JOIN customer_clusters USING (customer_id)"
             self._segment = "customer_clusters.segment"
         return found
 

@@ -11,6 +11,7 @@ from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
 from schemas import tables
 from schemas.recommend import CUSTOMER_CLUSTERS
+from schemas.sample import SIMULATED
 
 TABLES = (tables.EMBEDDINGS, tables.FEEDBACK, CUSTOMER_CLUSTERS)
 
@@ -36,6 +37,15 @@ class Snapshot:
                     ) from None
             self._queries.register(table.name, opened)
             self.versions[table.name] = opened.version()
+        # The demo's events count only while there are no others.
+        made_up = f"event_id LIKE '{SIMULATED}%'"
+        self.feedback = "feedback"
+        self.is_simulated = bool(len(self.query(f"SELECT 1 FROM feedback WHERE {made_up} LIMIT 1")))
+        if self.is_simulated and len(self.query(f"SELECT 1 FROM feedback WHERE NOT {made_up} LIMIT 1")):
+            self.feedback, self.is_simulated = (
+                f"(SELECT * FROM feedback WHERE NOT {made_up}) AS feedback",
+                False,
+            )
 
     def query(self, sql: str) -> pa.Table:
         """The engine streams through the files, so only the result has to fit in memory."""
@@ -44,7 +54,7 @@ class Snapshot:
 
     def segments(self) -> list[str]:
         """The feedback's own, largest first."""
-        named = "feedback WHERE segment IS NOT NULL AND kind <> 'stock'"
+        named = f"{self.feedback} WHERE segment IS NOT NULL AND kind <> 'stock'"
         return list(
             self.query(f"SELECT segment FROM {named} GROUP BY 1 ORDER BY COUNT(*) DESC, 1")[0].to_pylist()
         )

@@ -170,3 +170,12 @@ def test_a_catalogue_that_has_every_design_gets_no_repeats(settings):
     fill_lake(settings, shop, ratings(shop, RED, each=5))
     with pytest.raises(FashionDNAError, match="no new design"):
         run(settings)
+
+
+def test_the_demos_feedback_gives_way_to_a_shops_own(settings):
+    made_up = ratings(SHOP, BLUE, each=200, seed=1)
+    fill_lake(settings, SHOP, [row | {"event_id": f"simulated-{place}"} for place, row in enumerate(made_up)])
+    assert share_with(run(settings)[:3], "Blue", "Wool") == 1
+    own = [row | {"event_id": f"own-{place}"} for place, row in enumerate(ratings(SHOP, RED))]
+    append(settings, tables.FEEDBACK, own)
+    assert share_with(run(settings)[:3], "Red", "Silk") == 1
