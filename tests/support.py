@@ -4,13 +4,14 @@ import json
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import numpy as np
 
 from benchmarks.system import eventually
+from infra.kafka.loop import run_stage
 
 
 class PhotoHost:
@@ -109,3 +110,20 @@ def assert_stores_agree(system, version="starter", collection="articles"):
             assert dict(row["attributes"]) == record["attributes"]
             np.testing.assert_array_equal(np.array(row["embedding"], dtype=np.float64), record["embedding"])
     return topic
+
+
+@contextmanager
+def running(context, *stages):
+    stop = threading.Event()
+    threads = [
+        threading.Thread(target=run_stage, args=(context.kafka, stage, "test", context.health, stop))
+        for stage in stages
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()

@@ -15,18 +15,21 @@ MEASUREMENTS: dict[str, Measurement] = {
     "latency": responsiveness.latency,
     "limits": responsiveness.limits,
     "writers": writers.writers,
-    "search": searching.search,
     "hosts": imports.hosts,
     "bulk": imports.bulk,
     "recovery": endurance.recovery,
 }
-ON_REQUEST: dict[str, Measurement] = {"soak": endurance.soak, "million": writers.million}
+ON_REQUEST: dict[str, Measurement] = {
+    "search": searching.search,
+    "soak": endurance.soak,
+    "million": writers.million,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds `luma` and `full-size`")
     parser.add_argument(
-        "names", nargs="*", help=f"any of {', '.join(MEASUREMENTS)} (the default), {' or '.join(ON_REQUEST)}"
+        "names", nargs="*", help=f"any of {', '.join(MEASUREMENTS)} (the default), {', '.join(ON_REQUEST)}"
     )
     arguments = parser.parse_args()
     print(f"{processor()}\n\n| Measure | Figure |\n| --- | --- |")

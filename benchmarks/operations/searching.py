@@ -1,4 +1,4 @@
-"""Search over HTTP at 100,000 articles, while the index takes writes."""
+"""Search over HTTP at 100,000 articles, while the index takes writes. It needs a trained detector in your home."""
 
 import threading
 import time
@@ -15,6 +15,7 @@ from benchmarks.distinct import write_distinct_photos
 from benchmarks.operations import Figures
 from benchmarks.operations.ready_made import RECORDS, random_vectors, ready_made
 from benchmarks.operations.tools import MIB, resident, seconds
+from benchmarks.street import lend_detector
 from benchmarks.system import System, eventually
 from infra.kafka.cluster import Kafka
 from infra.settings import Settings
@@ -77,6 +78,7 @@ def search(data: Path, scratch: Path) -> Figures:
         System(scratch / "home").running() as system,
         httpx.Client(base_url=f"{system.addresses['web']}/api/", timeout=60) as web,
     ):
+        lend_detector(system)
         kafka = Kafka(Settings(home=system.home))
         start = time.perf_counter()
         kafka.publish(map(ready_made, count(), vectors))

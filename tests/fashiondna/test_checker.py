@@ -1,9 +1,7 @@
 """The checker through promotions, restarts and a second replica, on the real broker with topics of its own."""
 
 import json
-import threading
 import uuid
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -15,7 +13,6 @@ from consumers.checks.reports import wait_for_checker
 from consumers.checks.stage import Checker
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
-from infra.kafka.loop import run_stage
 from infra.kafka.reading import current_values, read_topic
 from infra.kafka.records import Output
 from infra.service import Context
@@ -23,6 +20,7 @@ from infra.settings import Settings
 from infra.stores.objects import Objects
 from schemas import topics
 from schemas.records import ModelSwitch
+from tests import support
 
 VERSIONS = ["old", "new"]
 
@@ -40,19 +38,8 @@ def context(system, tmp_path, photos, monkeypatch):
     return Context(settings, kafka, ModelSwitch(live="old", running=VERSIONS))
 
 
-@contextmanager
 def running(context, *versions):
-    stop = threading.Event()
-    arguments = [(context.kafka, Checker(context, each), "test", context.health, stop) for each in versions]
-    threads = [threading.Thread(target=run_stage, args=each) for each in arguments]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join()
+    return support.running(context, *(Checker(context, each) for each in versions))
 
 
 def embed(context, article_id, partition=0, withdrawn=False, vector=None, **fields):

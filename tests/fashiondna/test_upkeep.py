@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 
 import pytest
 from deltalake import DeltaTable
@@ -10,7 +9,6 @@ from deltalake import DeltaTable
 from benchmarks.system import System, eventually
 from infra import logs
 from infra.errors import FashionDNAError
-from infra.kafka.loop import run_stage
 from infra.kafka.reading import read_topic
 from infra.kafka.records import Output
 from infra.kafka.switch import read_switch
@@ -21,6 +19,7 @@ from infra.stores.objects import Objects, renditions_of
 from pipeline.intake.stage import Intake
 from pipeline.router import accept
 from schemas import tables, topics
+from tests.support import running
 
 
 def test_a_withdrawn_articles_photos_go_once_their_time_has_come_and_no_others(context, photos):
@@ -28,18 +27,12 @@ def test_a_withdrawn_articles_photos_go_once_their_time_has_come_and_no_others(c
 
     def run_intake(days, events, until):
         changed = {"withdrawn_photo_days": days, "allowed_photo_folders": [photos[0].parent]}
-        stage, stop = Intake(Context(context.settings.model_copy(update=changed), kafka)), threading.Event()
-        thread = threading.Thread(target=run_stage, args=(kafka, stage, "one", context.health, stop))
-        thread.start()
-        try:
+        with running(context, Intake(Context(context.settings.model_copy(update=changed), kafka))):
             for event in events:
                 count = len(list(read_topic(kafka, topics.ARTICLES)))
                 kafka.publish([accept(json.dumps(event).encode(), f"{count + 1:017}-0000-{count:016}")])
                 eventually(lambda: len(list(read_topic(kafka, topics.ARTICLES))) > count)  # noqa: B023
             eventually(until)
-        finally:
-            stop.set()
-            thread.join()
 
     def with_photos():
         return [key for key in ("gone", "back", "kept") if list(objects.ages(renditions_of(key)))]

@@ -1,6 +1,5 @@
 import shutil
 import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,7 +16,6 @@ from consumers.verify.lake import ArticleTable, FeedbackTable
 from infra.errors import FashionDNAError, UnavailableError
 from infra.kafka import groups
 from infra.kafka.forgotten import note_forgotten
-from infra.kafka.loop import run_stage
 from infra.kafka.records import Output
 from infra.stores.lake import read_table
 from schemas import tables, topics
@@ -25,7 +23,7 @@ from schemas.records import Embedding
 from tests.fashiondna import test_stages
 from tests.fashiondna.test_feedback import views
 from tests.fashiondna.test_stages import lake_titles, log
-from tests.support import letter
+from tests.support import letter, running
 
 # With no writer to wait for.
 AT_REST = Checker(0, lambda _: None)
@@ -44,23 +42,6 @@ def written(stage, records):
     stage.start({0: ""})
     stage.process(records)
     return stage
-
-
-@contextmanager
-def running(context, *stages):
-    stop = threading.Event()
-    threads = [
-        threading.Thread(target=run_stage, args=(context.kafka, stage, "test", context.health, stop))
-        for stage in stages
-    ]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join()
 
 
 def test_single_rows_are_found_and_restored_and_the_writer_does_not_double_them(context, monkeypatch):
