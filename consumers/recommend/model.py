@@ -36,7 +36,7 @@ class Model:
     def report(self) -> dict[str, Any]:
         return {
             "articles": len(self.articles.ids),
-            **{name: self.notes.get(name) for name in ("events", "customers", "simulated", "comparison")},
+            **{name: self.notes[name] for name in ("events", "customers", "simulated", "comparison")},
         }
 
     def encode(self, articles: Sequence[Article]) -> Encoded:

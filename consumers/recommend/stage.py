@@ -19,7 +19,8 @@ from infra.service import Context
 from infra.stores.objects import MissingObjectError, Objects
 from pipeline.promotion.fitted import fit_key
 
-CHECK_SECONDS = 1
+# How often it looks for a new fit, and whether Milvus still has the collection. Searches wait behind the latter.
+CHECK_SECONDS, MILVUS_SECONDS = 1, 5
 # Requests that began with the fit before may still search its collection.
 GRACE_SECONDS = 120
 
@@ -34,10 +35,10 @@ class CandidateIndexer(Stage):
         self._model: Model | None = None
         self._notes: dict[int, str] = {}
         self._stamp = ""
-        self._checked, self._tidy_at = 0.0, float("inf")
+        self._checked, self._milvus_due, self._tidy_at = 0.0, 0.0, float("inf")
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
-        self._notes, self._checked = dict(notes), 0
+        self._notes, self._checked, self._milvus_due = dict(notes), 0, 0
         return {}
 
     def note(self, partition: int) -> str:
@@ -53,8 +54,9 @@ class CandidateIndexer(Stage):
     def process(self, batch: list[Record]) -> list[Output]:
         if self.due_in() <= 0:
             self._load()
-            if self._model:
+            if self._model and time.monotonic() > self._milvus_due:
                 self._check(self._model)
+                self._milvus_due = time.monotonic() + MILVUS_SECONDS
             self._checked = time.monotonic()
         if self._model:
             self._write(self._model, batch)
@@ -70,7 +72,7 @@ class CandidateIndexer(Stage):
             with suppress(DamagedFitError):  # requests say so
                 self._model = Model.from_bytes(self._objects.get(self._key))
                 self._candidates = Candidates(self._settings, self._version, self._model.notes["id"])
-                self._tidy_at = time.monotonic() + GRACE_SECONDS
+                self._milvus_due, self._tidy_at = 0, time.monotonic() + GRACE_SECONDS
             self._stamp = stamp
 
     def _check(self, model: Model) -> None:
