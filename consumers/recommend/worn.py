@@ -12,6 +12,7 @@ from consumers.recommend.events import Array
 from infra.errors import FashionDNAError
 from infra.settings import Settings
 from infra.stores.objects import Objects
+from pipeline.detector.coco import read_coco
 from pipeline.embedder import Embedder
 from pipeline.photos.decode import encode_rendition
 from pipeline.registry import open_model
@@ -35,8 +36,6 @@ class Worn:
 
 def keep_worn(settings: Settings, coco: Path, folder: Path | None, progress: Progress) -> None:
     """Replaces the outfits of an earlier file."""
-    from pipeline.detector.coco import read_coco
-
     examples = [each for each in read_coco(coco, folder, "auto")[1] if len(set(each.labels)) > 1]
     photos, rows = [], []
     for number, example in enumerate(examples):
