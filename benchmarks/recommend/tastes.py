@@ -32,10 +32,10 @@ Attributes = Mapping[str, Mapping[str, list[str]]]
 def _ranks(
     attributes: Attributes, vectors: Mapping[str, np.ndarray], names: Collection[str], seed: int
 ) -> pl.DataFrame:
-    """Of each customer's next purchase, among all articles, old and new."""
+    """Of each customer's next purchase, among all articles: before its visit, and after that visit's views."""
     launches = shoppers.launch_days(len(attributes), NEW_SHARE, seed)
     feedback = shoppers.simulate(attributes, launches, CUSTOMERS, shoppers.DAYS + DAYS_AFTER, seed)
-    split = split_at(feedback, shoppers.START + timedelta(shoppers.DAYS), pl.lit(True))
+    split = split_at(feedback, cut := shoppers.START + timedelta(shoppers.DAYS), pl.lit(True))
     catalogue = {
         key: Article(key, vectors.get(key), {name: own[name] for name in names if name in own})
         for key, own in attributes.items()
@@ -44,9 +44,13 @@ def _ranks(
     events = Events().extended(as_feedback(split.past))
     model = train(events, {key: article for key, article in catalogue.items() if key not in new})
     numbers = np.array([events.customers[each] for each in split.customers])
-    lists = exact_lists(model, events, numbers, list(catalogue), [catalogue[key] for key in new])
-    ranks = {method: ranks_of(each, split.next_articles) for method, each in lists.items()}
-    return pl.DataFrame({**ranks, "new": np.isin(split.next_articles, new)})
+    ranks = {"new": np.isin(split.next_articles, new)}
+    views = feedback.filter(pl.col("occurred_at") >= cut, pl.col("kind") == "view")
+    opening = views.group_by("customer_id").head(shoppers.VIEWS_PER_VISIT).with_columns(occurred_at=cut)
+    for moment, past in (("before", events), ("during", events.extended(as_feedback(opening)))):
+        lists = exact_lists(model, past, numbers, list(catalogue), [catalogue[key] for key in new])
+        ranks |= {f"{method} {moment}": ranks_of(each, split.next_articles) for method, each in lists.items()}
+    return pl.DataFrame(ranks)
 
 
 def measure(data: Path, _scratch: Path) -> Rows:
@@ -56,18 +60,25 @@ def measure(data: Path, _scratch: Path) -> Rows:
         load_settings(), STARTER, (each.photos[0].read_bytes() for each in articles), lambda _: None
     )
     vectors = dict(zip(attributes, embedded, strict=True))
+    gain = "The ranker's gain"
     yield (
         "The catalogue has",
         "Embeddings",
-        "Recall@50, new articles",
-        "Old articles",
+        "Recall@50, new",
+        "Old",
         "Towers' NDCG@10",
-        "The ranker's gain",
+        gain,
+        "During the visit",
+        gain,
     )
     for catalogue, names in CATALOGUES.items():
         for given in (vectors, {}):
             ranks = pl.concat(_ranks(attributes, given, names, seed) for seed in SEEDS)
-            towers, ranker, new = (ranks[name].to_numpy() for name in ("towers", "ranker", "new"))
-            recalls = (with_interval(ranker[among] < 50, 3) for among in (new, ~new))
-            gain = with_interval(gains(ranker) - gains(towers), 4)
-            yield catalogue, "yes" if given else "no", *recalls, f"{gains(towers).mean():.4f}", gain
+            new, found = ranks["new"].to_numpy(), ranks["ranker before"].to_numpy() < 50
+            cells = [with_interval(found[among], 3) for among in (new, ~new)]
+            for moment in ("before", "during"):
+                towers, ranker = (
+                    gains(ranks[f"{each} {moment}"].to_numpy()) for each in ("towers", "ranker")
+                )
+                cells += [f"{towers.mean():.3f}", with_interval(ranker - towers, 3)]
+            yield catalogue, "yes" if given else "no", *cells

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from pipeline.detector.coco import read_coco
 
 from benchmarks.recommend import Rows
 from consumers.recommend.compatibility import Outfits, learn, less_kind_means, picks_right, questions
 from consumers.recommend.cutouts import cut_outs
 from consumers.recommend.worn import SIDE, embed
 from infra.settings import load_settings
+from pipeline.detector.coco import read_coco
 from pipeline.photos.decode import encode_rendition
 from schemas.records import STARTER
 

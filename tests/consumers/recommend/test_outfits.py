@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -10,7 +12,8 @@ from consumers.recommend.compatibility import Outfits, held_out_accuracy
 from consumers.recommend.cutouts import cut_outs
 from consumers.recommend.events import Events
 from consumers.recommend.looks import Stylist
-from consumers.recommend.outfits import fit_stylist
+from consumers.recommend.outfits import fit_stylist, refit
+from consumers.recommend.worn import keep_worn
 from infra.errors import FashionDNAError
 from tests.consumers.recommend.support import events_of
 
@@ -96,3 +99,21 @@ def test_a_file_that_is_not_one_row_an_article_is_refused(settings, tmp_path, te
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(FashionDNAError, match=cause):
         keep_described(settings, tmp_path / "a.csv")
+
+
+def test_a_coco_file_is_kept_for_the_refit_of_another_version(settings, tmp_path):
+    photo = Image.new("RGB", (100, 200), "grey")
+    boxes = {"red": (20, 20, 60, 60), "navy": (20, 100, 60, 80)}
+    for colour, (x, y, width, height) in boxes.items():
+        ImageDraw.Draw(photo).rectangle((x, y, x + width, y + height), colour)
+    photo.save(tmp_path / "look.jpg")
+    coco = {
+        "images": [{"id": 1, "file_name": "look.jpg"}],
+        "categories": [{"id": name, "name": name} for name in boxes],
+        "annotations": [{"image_id": 1, "category_id": name, "bbox": box} for name, box in boxes.items()],
+    }
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    keep_worn(settings, tmp_path / "coco.json", None, lambda *_: None)
+    (tmp_path / "look.jpg").unlink()
+    (vectors,) = Stylist.from_bytes(refit(settings, "starter")).arrays.values()
+    assert vectors.shape == (2, 128)
