@@ -11,6 +11,8 @@ from consumers.recommend.popularity import SIGNALS, popularity
 MOST_PERIODS, SMALLEST_PERIOD, MOST_CELLS = 120, 300, 10_000_000
 # An article that came back, or was disliked later, was still chosen once.
 REGRETTED = 0.3
+# A customer's next visit may be weeks away, so examples see popularity as it was up to this many periods before.
+LAG_PERIODS = 7
 
 
 def example_weights(events: Events) -> Array:
@@ -37,6 +39,7 @@ class Batch:
     past: Histories
     """Of G × B customers."""
     periods: Array
+    """Whose popularity each group sees."""
     chosen: Array
     rivals: Array
     handicap: Array
@@ -45,7 +48,7 @@ class Batch:
 
 
 class Examples:
-    """Time is cut into periods of equally many events. Each sees popularity as it was when the period began."""
+    """Time is cut into periods of equally many events. Popularity is kept as it was when each began."""
 
     def __init__(self, events: Events, seed: int) -> None:
         self._events, self._chance = events, np.random.default_rng(seed)
@@ -93,7 +96,8 @@ class Examples:
             ruled_out = np.zeros((size, len(distinct) + 1), bool)
             np.put_along_axis(ruled_out, np.where(distinct[slots] == its_own, slots, -1), True, 1)
             handicap[group][ruled_out[:, places]] = -1e4
-        return Batch(past, drawn, chosen, others, handicap, -np.log(self._odds[drawn[:, None], chosen]))
+        seen_from = (drawn - self._chance.integers(LAG_PERIODS, size=groups)).clip(0)
+        return Batch(past, seen_from, chosen, others, handicap, -np.log(self._odds[drawn[:, None], chosen]))
 
     def _draw(self, odds: Array, count: int) -> Array:
         totals = np.cumsum(odds, dtype=np.float64)

@@ -9,14 +9,16 @@ from consumers.recommend.events import Array, Events
 
 # A half-life in days, and how many earlier events a customer needs to count: regulars want other things.
 COUNTS = ((14, 0), (3, 0), (60, 0), (365, 0), (14, 1), (90, 1), (30, 4))
-SIGNALS = len(COUNTS) + 2
+# Days ago: the coming weeks as they were last year, and the weeks before those. Their ratio is the season.
+WINDOWS = ((365, 290), (455, 365))
+SIGNALS = len(COUNTS) + len(WINDOWS) + 2
 FEWEST_LAUNCHES = 20
 
 
 @dataclass(frozen=True)
 class Popularity:
     counts: Array
-    """[articles + 1, COUNTS], faded. The last row is for any article that has no feedback."""
+    """[articles + 1, COUNTS + WINDOWS]. The last row is for any article that has no feedback."""
     ages: Array
     """Days since each article's first event, or -1."""
 
@@ -62,6 +64,10 @@ def popularity(events: Events, stop: int | None = None) -> Popularity:
         )
         for half_life, least in COUNTS
     ]
+    days = events["day"][:stop]
+    for window in WINDOWS:
+        rows = slice(*np.searchsorted(days, (days[-1] if len(days) else 0) - np.array(window)))
+        counts.append(np.bincount(articles[rows], events.interest[rows], size))
     ages = np.full(size, -1, np.float32)
     np.maximum.at(ages, articles, age)
     return Popularity(np.stack(counts, 1).astype(np.float32), ages)
