@@ -96,7 +96,8 @@ class Examples:
             ruled_out = np.zeros((size, len(distinct) + 1), bool)
             np.put_along_axis(ruled_out, np.where(distinct[slots] == its_own, slots, -1), True, 1)
             handicap[group][ruled_out[:, places]] = -1e4
-        seen_from = (drawn - self._chance.integers(LAG_PERIODS, size=groups)).clip(0)
+        lags = min(LAG_PERIODS, self.periods // 15 + 1)  # never a large part of a short history
+        seen_from = (drawn - self._chance.integers(lags, size=groups)).clip(0)
         return Batch(past, seen_from, chosen, others, handicap, -np.log(self._odds[drawn[:, None], chosen]))
 
     def _draw(self, odds: Array, count: int) -> Array:
