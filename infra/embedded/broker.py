@@ -16,7 +16,7 @@ from infra.settings import Settings
 
 JAVA_OPTIONS = [
     "-Xms128m",
-    "-Xmx768m",
+    "-Xmx320m",  # about 75 MiB are live, and garbage fills whatever more it may take
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",  # the optimising compiler would compete with the worker for the cores
     "-XX:+ExitOnOutOfMemoryError",
