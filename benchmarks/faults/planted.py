@@ -2,6 +2,7 @@
 
 from consumers.indexer.stage import Indexer
 from infra.kafka.records import Output, Record
+from infra.logs import configure_logs
 from infra.parts import Part
 from infra.service import Service
 from infra.settings import load_settings
@@ -23,5 +24,6 @@ class HastyIndexer(Indexer):
 
 
 if __name__ == "__main__":
+    configure_logs()
     parts = {"indexer": Part("benchmarks.faults.planted:HastyIndexer", per_version=True)}
     Service(load_settings(), "indexer", parts).run(stop_on_signals())
