@@ -48,7 +48,7 @@ def _writing(kafka: Kafka) -> Iterator[None]:
         writer.join()
 
 
-def _latency(ask: Callable[[int], httpx.Response], queries: int = QUERIES) -> str:
+def latency(ask: Callable[[int], httpx.Response], queries: int = QUERIES) -> str:
     samples = []
     for number in range(queries):
         start = time.perf_counter()
@@ -99,7 +99,7 @@ def search(data: Path, scratch: Path) -> Figures:
         }
         with _writing(kafka):
             for name, ask in requests.items():
-                yield name, _latency(ask)
+                yield name, latency(ask)
         for command in (["similar", "A7", "--where", "brand=8"], ["withdraw", "A7", "--wait"], ["status"]):
             yield f"`{' '.join(command)}`", f"{seconds(system.run, *command):.2f} s"
         yield "Memory of `web`", f"{resident(system.pids()['web']) / MIB:.0f} MiB"

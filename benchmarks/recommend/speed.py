@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 
 from benchmarks.operations.ready_made import RECORDS, random_vectors, ready_made
-from benchmarks.operations.searching import _latency as latency
+from benchmarks.operations.searching import latency
 from benchmarks.operations.tools import MIB, resident, seconds
 from benchmarks.recommend import Rows, shoppers
 from benchmarks.system import System
