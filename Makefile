@@ -5,7 +5,7 @@ SOURCE := consumers fashiondna infra pipeline producers schemas trainer
 # A folder with the public data sets that docs/speed.md names.
 DATA ?= ../shared/data
 
-.PHONY: install demo test lint bench schemas constraints
+.PHONY: install demo test test-system test-parts lint bench schemas constraints
 
 install: .venv/installed
 
@@ -27,8 +27,15 @@ $(BIN)/uv:
 demo: install
 	$(BIN)/fashiondna demo $(if $(CATALOG),"$(CATALOG)")
 
+# Side by side, since the tests of a running system mostly wait.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-system test-parts
+
+test-system: .venv/installed-dev
+	$(BIN)/pytest tests/fashiondna
+
+test-parts: .venv/installed-dev
+	nice -n 15 $(BIN)/pytest tests --ignore tests/fashiondna
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

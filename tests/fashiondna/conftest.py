@@ -20,15 +20,16 @@ def system(tmp_path_factory, drawn_shop):
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def web(system):
     """A client of the running API, whose paths start after `/api/`."""
     with httpx.Client(base_url=f"{system.addresses['web']}/api/", timeout=120, trust_env=False) as client:
         yield client
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright runs, its thread can start no other event loop."""
     from playwright.sync_api import sync_playwright
 
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.system import eventually
+from benchmarks.system import System, eventually
 from tests.support import write_catalog
 
 LABELS = ("rec-north", "rec-south")
@@ -35,6 +35,14 @@ def give(system, path, rows):
     with path.open("w") as file:
         csv.writer(file).writerows([["customer_id", "article_id", "kind", "quantity", "occurred_at"], *rows])
     system.run("feedback", path, "--wait")
+
+
+@pytest.fixture(scope="module")
+def system(tmp_path_factory, drawn_shop):
+    """Of its own, since a fit learns from all the feedback that there is."""
+    home = tmp_path_factory.mktemp("recommending")
+    with System(home, allowed_photo_folders=str(drawn_shop.parent)).running() as running:
+        yield running
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -27,7 +27,12 @@ def metrics(system, service):
     (address,) = [each["metrics"] for each in system.addresses["services"] if each["name"] == service]
     with urllib.request.urlopen(address) as response:
         families = text_string_to_metric_families(response.read().decode())
-        return {sample.name: sample.value for family in families for sample in family.samples}
+        samples = (sample for family in families for sample in family.samples)
+        return {
+            each.name: each.value
+            for each in samples
+            if each.labels.get("stage", service).split(".")[0] == service
+        }
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ def articles(system, photos, tmp_path_factory):
             "article_id": f"api-{number}",
             "images": [str(photo)],
             "source": "api",
-            "attributes": {"half": number % 2},
+            "attributes": {"parity": number % 2},
         }
         for number, photo in enumerate(photos[:9])
     ]
@@ -50,10 +50,10 @@ def test_pages_join_up_and_filters_hold(web):
         return ids(web.get("similar/api-0", params={"where": "source=api", **params}))
 
     assert similar(k=3) + similar(k=50, offset=3) == similar(k=8)
-    assert sorted(similar(where=["source=api", "half=1"])) == ["api-1", "api-3", "api-5", "api-7"]
+    assert sorted(similar(where=["source=api", "parity=1"])) == ["api-1", "api-3", "api-5", "api-7"]
     page = web.get("articles", params={"where": "source=api", "k": 2, "offset": 7}).json()
     assert (page["total"], [each["article_id"] for each in page["articles"]]) == (9, ["api-7", "api-8"])
-    assert web.get("attributes").json()["half"] == {"0": 5, "1": 4}
+    assert web.get("attributes").json()["parity"] == {"0": 5, "1": 4}
 
 
 def test_a_box_chooses_the_garment(web, photos):
@@ -99,7 +99,7 @@ def test_a_broken_request_gets_a_4xx_that_names_the_cause(web, photos):
 
 def test_with_no_web_service_a_command_gets_the_same_answer_from_milvus(system, tmp_path):
     elsewhere = System(tmp_path, kafka=system.addresses["kafka"], milvus=system.addresses["milvus"])
-    command = ["similar", "api-0", "--where", "source=api", "--where", "half=0"]
+    command = ["similar", "api-0", "--where", "source=api", "--where", "parity=0"]
     served, direct = system.run(*command)["hits"], elsewhere.run(*command)["hits"]
     assert len(served) == 4
     assert direct == [hit | {"score": pytest.approx(hit["score"], abs=1e-5)} for hit in served]
