@@ -7,7 +7,15 @@ from pathlib import Path
 from infra.diskmap import DiskMap
 from infra.photo_files import UnreadablePhotoError, is_local, read_photo_file
 from infra.settings import Settings
-from infra.stores.objects import SCHEME, UPLOAD_RENEWAL, UPLOADS, Objects, digest, rendition_key
+from infra.stores.objects import (
+    SCHEME,
+    UPLOAD_RENEWAL,
+    UPLOADS,
+    Objects,
+    digest,
+    stored_renditions,
+    uploaded_digest,
+)
 from schemas.events import OnboardingEvent
 
 
@@ -46,13 +54,8 @@ class Uploads:
         return self._with(event, named_path)
 
     def are_rendered(self, event: OnboardingEvent) -> bool:
-        """Whether intake has had these very uploads for this article before."""
-        prefix = f"{SCHEME}{UPLOADS}/"
-        return all(
-            address.startswith(prefix)
-            and self._objects.age(rendition_key(event.article_id, address[len(prefix) :].partition("#")[0]))
-            for address in event.images
-        )
+        is_uploaded = all(map(uploaded_digest, event.images))  # or the store need not be opened
+        return is_uploaded and bool(stored_renditions(self._objects, event.article_id, event.images))
 
     @cached_property
     def _objects(self) -> Objects:

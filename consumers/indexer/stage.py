@@ -21,6 +21,7 @@ WRITERS = 2
 
 class Indexer(Stage):
     batch_size = 6000
+    can_wait = True
 
     def __init__(self, context: Context, version: str) -> None:
         self.group = groups.indexer(version)

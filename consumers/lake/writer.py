@@ -24,9 +24,10 @@ VACUUM_SECONDS = 600
 
 class TableWriter(Stage):
     batch_size = 10_000
+    can_wait = True
     check_seconds = 5.0
     commits_per_compaction = 64
-    shortest_gather = 0.25  # every batch is a commit and at least one file
+    shortest_gather = 0.2  # every batch is a commit and at least one file
 
     def __init__(self, context: Context, group: Group, table: Table) -> None:
         self.group = group

@@ -22,6 +22,9 @@ from schemas import topics
 
 IDLE_POLL_SECONDS = 0.2
 BUSY_POLL_SECONDS = 0.01
+# A flow of records has ended after a pause this long.
+PAUSE_SECONDS = 0.3
+LONGEST_GATHER_IN_A_FLOW = 1.0
 
 log = structlog.get_logger()
 
@@ -36,6 +39,8 @@ class Stage(ABC):
     group: Group
     batch_size = 1000
     batch_bytes = 64 * 1024 * 1024  # a batch is full at either limit
+    # A batch has a fixed cost, so such a stage gathers for longer, the longer records have been flowing.
+    can_wait = False
     batches_in_flight = 1  # above one, `process` runs in several threads at once
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
@@ -112,6 +117,7 @@ class _Membership:
         )
         self._positions: dict[int, int] | None = None  # None while no assignment is held
         self._gathered: list[Record] = []
+        self._flowing_since = self._last_arrival = 0.0
         self._flights: deque[tuple[list[Record], Future[list[Output]]]] = deque()
 
     def run(self, stop: threading.Event) -> None:
@@ -137,7 +143,7 @@ class _Membership:
     def _gather(self, timeout: float) -> list[Record]:
         # One record at a time, since a rebalance within any poll voids the records before it.
         self._gathered = []
-        deadline, room = None, self._stage.batch_bytes
+        soonest, latest, room = 0.0, 0.0, self._stage.batch_bytes
         while len(self._gathered) < self._stage.batch_size and room > 0:
             message = self._consumer.poll(timeout)
             if message is None:
@@ -146,9 +152,17 @@ class _Membership:
                 raise KafkaException(message.error())
             self._gathered.append(Record.of(message))
             room -= len(message)
-            deadline = deadline or time.monotonic() + self._stage.gather_seconds()
-            timeout = max(deadline - time.monotonic(), 0)
+            now = time.monotonic()
+            if not soonest:
+                soonest, latest = now + self._stage.gather_seconds(), now + self._patience(now)
+            self._last_arrival = now
+            timeout = max(soonest - now, min(latest - now, PAUSE_SECONDS), 0)
         return self._gathered
+
+    def _patience(self, now: float) -> float:
+        if now - self._last_arrival > PAUSE_SECONDS:
+            self._flowing_since = now
+        return min(now - self._flowing_since, LONGEST_GATHER_IN_A_FLOW) if self._stage.can_wait else 0
 
     def _commit(self, batch: list[Record], outputs: list[Output]) -> None:
         if not batch and not outputs and not self._stage.has_new_note():

@@ -1,7 +1,8 @@
 """The object store, a folder or an S3 prefix: renditions, uploaded originals and model versions."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -125,3 +126,21 @@ class Objects:
                 yield
             except (FileNotFoundError, InvalidPathError, ValueError):
                 raise MissingObjectError(key) from None
+
+
+def uploaded_digest(address: str) -> str | None:
+    found = re.fullmatch(rf"{SCHEME}{UPLOADS}/([0-9a-f]{{32}})(#.*)?", address, re.DOTALL)
+    return found[1] if found else None
+
+
+def stored_renditions(objects: Objects, article_id: str, addresses: Sequence[str]) -> list[str] | None:
+    """Their keys, where every address is an upload that intake has had for this article before."""
+    keys = []
+    for address in addresses:
+        if (
+            not (known := uploaded_digest(address))
+            or objects.age(key := rendition_key(article_id, known)) is None
+        ):
+            return None
+        keys.append(key)
+    return list(dict.fromkeys(keys))

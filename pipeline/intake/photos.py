@@ -11,7 +11,15 @@ from urllib.parse import unquote, urlsplit
 from infra.errors import FashionDNAError, UnavailableError, one_line, without_credentials
 from infra.photo_files import WEB_HOST, check_size, is_local, read_photo_file
 from infra.settings import Settings
-from infra.stores.objects import SCHEME, MissingObjectError, Objects, digest, rendition_key
+from infra.stores.objects import (
+    SCHEME,
+    MissingObjectError,
+    Objects,
+    digest,
+    rendition_key,
+    stored_renditions,
+    uploaded_digest,
+)
 from pipeline.intake.decoders import Decoders
 from pipeline.intake.download import Downloader
 from pipeline.intake.failures import PhotoDelayedError, PhotoRefusedError
@@ -107,7 +115,7 @@ class Renditions:
         self._sweeping = asyncio.create_task(self._expire_uploads())
 
     async def store(self, article_id: str, addresses: Sequence[str]) -> list[str]:
-        """The renditions' keys, each once. A photo is always read again, since its address may show another."""
+        """The renditions' keys. Any address but an upload's is read again, since it may show another photo."""
         objects = self._source.objects
 
         async def keep(original: bytes) -> str:
@@ -116,7 +124,12 @@ class Renditions:
                 await asyncio.to_thread(objects.put, key, await self._decoders.render(original))
             return key
 
-        return list(dict.fromkeys(await self._source.each(list(dict.fromkeys(addresses)), keep)))
+        distinct = list(dict.fromkeys(addresses))
+        if all(map(uploaded_digest, distinct)):
+            known = await asyncio.to_thread(stored_renditions, objects, article_id, distinct)
+            if known:
+                return known
+        return list(dict.fromkeys(await self._source.each(distinct, keep)))
 
     async def close(self) -> None:
         self._sweeping.cancel()
