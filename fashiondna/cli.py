@@ -1,5 +1,6 @@
 """The `fashiondna` command."""
 
+import gc
 import os
 import sys
 
@@ -60,6 +61,7 @@ for group in (dead_letters, models, topics, detector, axes, checks, size, season
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and batches make many objects, and few cycles
     try:
         code = app(prog_name="fashiondna", standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
@@ -76,4 +78,5 @@ def main() -> None:
             file=sys.stderr,
         )
         code = 2
+    gc.freeze()  # or taking every library apart takes a tenth of a second
     sys.exit(code)

@@ -1,6 +1,5 @@
 """One service process: its identity, its monitoring, and a thread for each of its parts."""
 
-import gc
 import threading
 import uuid
 from abc import ABC, abstractmethod
@@ -81,7 +80,6 @@ class Service:
 
     def run(self, stop: threading.Event) -> None:
         settings = self._settings
-        gc.set_threshold(50_000)  # a batch is many short-lived objects, and no cycles
         with ExitStack() as stack:
             self._context.replica = stack.enter_context(replica_name(settings, self._name))
             port = stack.enter_context(claim_port(settings.metrics_port, host=settings.metrics_host))
