@@ -78,5 +78,4 @@ def main() -> None:
             file=sys.stderr,
         )
         code = 2
-    gc.freeze()  # or taking every library apart takes a tenth of a second
     sys.exit(code)

@@ -10,7 +10,6 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from infra.errors import FashionDNAError
 from pipeline.photos.progressive import find_scans, without_unseen_scans
-from pipeline.photos.resizing import resized
 from schemas import limits
 
 RENDITION_SIDE = 512
@@ -65,8 +64,7 @@ def make_rendition(data: bytes) -> bytes:
     box = (RENDITION_SIDE, RENDITION_SIDE)
     photo = decode_photo(data, box)
     if max(photo.size) > RENDITION_SIDE:
-        width, height = (max(round(side * RENDITION_SIDE / max(photo.size)), 1) for side in photo.size)
-        photo = resized(photo, (width, height), "bicubic")
+        photo = _shrunk(photo, RENDITION_SIDE / max(photo.size))
     return encode_rendition(photo)
 
 
@@ -75,6 +73,18 @@ def encode_rendition(photo: Image.Image) -> bytes:
     # Halving the colour resolution moves an embedding more than any other saving would.
     photo.save(rendition, "JPEG", quality=quality, subsampling="4:4:4")
     return rendition.getvalue()
+
+
+def _shrunk(photo: Image.Image, scale: float) -> Image.Image:
+    """Pillow's bicubic filter in SIMD, since Pillow's own takes nearly as long as the decoding."""
+    import cykooz_resizer as simd  # not at the top: the engines must load without it
+
+    width, height = (max(round(side * scale), 1) for side in photo.size)
+    source = simd.ImageData(*photo.size, simd.PixelType.U8x4, photo.tobytes("raw", "RGBX"))
+    target = simd.ImageData(width, height, simd.PixelType.U8x4)
+    bicubic = simd.ResizeAlg.convolution(simd.FilterType.catmull_rom)
+    simd.Resizer().resize(source, target, simd.ResizeOptions(bicubic, use_alpha=False))
+    return Image.frombytes("RGB", (width, height), target.get_buffer(), "raw", "RGBX")
 
 
 def _decode(data: bytes, fit: tuple[int, int]) -> Image.Image:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pipeline.photos.decode import decode_photo
-from pipeline.photos.resizing import resized
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]  # width, height
@@ -32,7 +31,7 @@ def to_pixels(photo: Image.Image, size: Size) -> Pixels:
     excess = int(max(photo.width / size[0], photo.height / size[1]) / (2 * MAX_ZOOM))
     if excess > 1:
         photo = photo.reduce(excess)
-    sketch = np.asarray(resized(photo, (SKETCH_SIDE, SKETCH_SIDE), "bilinear"), np.float32)
+    sketch = np.asarray(photo.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR), np.float32)
     frames = frame_subjects(sketch[None], np.array([photo.width]), np.array([photo.height]), size)
     left, top, step = (float(values[0]) for values in frames)
 
@@ -41,7 +40,7 @@ def to_pixels(photo: Image.Image, size: Size) -> Pixels:
     box = (left - x, top - y, left - x + step * size[0], top - y + step * size[1])
     canvas = Image.new("RGB", (math.ceil(box[2] + reach), math.ceil(box[3] + reach)), "white")
     canvas.paste(photo, (-x, -y))
-    return np.asarray(resized(canvas, size, "bicubic", box))
+    return np.asarray(canvas.resize(size, Image.Resampling.BICUBIC, box))
 
 
 def frame_subjects(sketches: Any, widths: Any, heights: Any, size: Size) -> tuple[Any, Any, Any]:
