@@ -94,17 +94,20 @@ def test_the_adversarial_loss_hides_the_source(cli, trained, two_studios, catalo
 
 def test_a_killed_run_resumes_to_the_same_weights(cli, registry, two_studios, catalog_of):
     common = ("train", str(catalog_of(two_studios[:36])), *TINY, "--steps", "100", "--batch-size", "8")
-    with subprocess.Popen([sys.executable, "-P", "-m", "fashiondna", *common, "--name", "killed"]) as process:
+    # Each in a new process: the last bits follow the number of threads, which other tests change in this one.
+    named = [sys.executable, "-P", "-m", "fashiondna", *common, "--name"]
+    with subprocess.Popen([*named, "killed"]) as process:
         try:
             eventually(
                 lambda: list(registry.folder("training").glob("killed.run/**/checkpoint.safetensors")), 200
             )
         finally:
             process.kill()
-    cli(*common, "--name", "killed")
-    assert 0 < int(re.search(r"Resuming at step (\d+) of 100", cli.said)[1]) < 100
-    cli(*common, "--name", "unbroken")
-    cli(*common, "--name", "reseeded", "--seed", 1)
+    said, _, _ = (
+        subprocess.run([*named, *more], capture_output=True, text=True, check=True).stderr
+        for more in (["killed"], ["unbroken"], ["reseeded", "--seed", "1"])
+    )
+    assert 0 < int(re.search(r"Resuming at step (\d+) of 100", said)[1]) < 100
     killed, unbroken, reseeded = (
         open_model(registry, name).fingerprint for name in ("killed", "unbroken", "reseeded")
     )
