@@ -5,7 +5,7 @@ SOURCE := consumers fashiondna infra pipeline producers schemas trainer
 # A folder with the public data sets that docs/speed.md names.
 DATA ?= ../shared/data
 
-.PHONY: install demo test test-system test-parts lint bench schemas constraints
+.PHONY: install demo test test-system test-parts test-slow lint bench schemas constraints
 
 install: .venv/installed
 
@@ -32,10 +32,13 @@ test: .venv/installed-dev
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-system test-parts
 
 test-system: .venv/installed-dev
-	$(BIN)/pytest tests/fashiondna
+	$(BIN)/pytest tests/fashiondna -m "not slow"
 
 test-parts: .venv/installed-dev
 	nice -n 15 $(BIN)/pytest tests --ignore tests/fashiondna
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest tests/fashiondna -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

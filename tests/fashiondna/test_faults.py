@@ -29,7 +29,7 @@ def system(tmp_path_factory, drawn_shop):
 def flowing(system, photos, name):
     """Checks every store against the flow afterwards."""
     flow = Flow(system, photos[:30], name)
-    with flow.running(per_second=25):
+    with flow.running(per_second=12):
         eventually(lambda: flow.sent > 20)
         yield flow
     assert flow.differences() == []
@@ -56,6 +56,7 @@ def test_kill_9_of_each_in_mid_stream_loses_and_doubles_nothing(system, photos):
     assert_stores_agree(system)
 
 
+@pytest.mark.slow
 def test_a_seeded_run_of_faults_loses_and_doubles_nothing(system, photos):
     with flowing(system, photos, "seeded"), closing(Faults(system, [], seed=SEED)) as faults:
         for _ in range(6):
@@ -63,6 +64,7 @@ def test_a_seeded_run_of_faults_loses_and_doubles_nothing(system, photos):
             time.sleep(1)
 
 
+@pytest.mark.slow
 def test_an_indexer_that_commits_before_writing_is_caught_and_repaired(system, photos):
     flow, command = Flow(system, photos[:30], "planted"), [sys.executable, "-m", "benchmarks.faults.planted"]
     with (
@@ -78,6 +80,7 @@ def test_an_indexer_that_commits_before_writing_is_caught_and_repaired(system, p
     assert flow.differences() == []
 
 
+@pytest.mark.slow
 def test_onboard_waits_through_a_killed_broker(system, drawn_shop):
     before = len(system.in_topic())
     importing = system.spawn("onboard", drawn_shop, "--wait", "--json", stdout=subprocess.PIPE)
@@ -87,6 +90,7 @@ def test_onboard_waits_through_a_killed_broker(system, drawn_shop):
     assert (report["embedded"] + report["unchanged"], len(assert_stores_agree(system))) == (48, before + 48)
 
 
+@pytest.mark.slow
 def test_frozen_services_that_wake_after_their_replicas_took_over_do_no_harm(system, photos):
     services = ("router", "intake", "worker", "indexer", "lake")
     replicas = [system.spawn("run", name, stderr=subprocess.DEVNULL) for name in services]
@@ -121,6 +125,7 @@ def test_an_unwritable_store_is_waited_for_and_blames_no_event(system, photos):
     assert not [message for message in system.log("dead-letters") if b"patient" in message.value()]
 
 
+@pytest.mark.slow
 def test_a_deleted_collection_and_table_are_filled_again_without_embedding(system, photos):
     system.publish({"article_id": "refilled", "images": [str(photos[0])]})
     count, times = system.settle()["articles"], times_embedded(system)

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 import psutil
+import pytest
 
 from benchmarks.system import System, eventually
 from tests.support import assert_stores_agree
@@ -58,6 +59,7 @@ def test_demo_then_a_killed_supervisor_then_a_restored_backup_on_other_ports_the
         eventually(lambda: not processes_of(ours.home), 5)
 
 
+@pytest.mark.slow
 def test_up_names_the_cause_when_a_service_cannot_start_and_leaves_nothing(tmp_path):
     result = System(tmp_path, engine="steam").attempt("up", "--detach")
     assert result.returncode == 1

@@ -119,6 +119,7 @@ def test_a_rollback_includes_what_came_in_between_and_a_subscriber_follows_it(sy
     assert f"starter {system.settle()['articles']}\n" in subscriber.stdout
 
 
+@pytest.mark.slow
 def test_retiring_waits_for_outside_readers_and_a_retired_version_can_come_back(system):
     assert "is live" in system.attempt("models", "retire", "starter").stderr
     with closing(
