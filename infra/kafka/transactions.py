@@ -10,13 +10,6 @@ from infra.kafka.cluster import TIMEOUT, Kafka
 from infra.kafka.records import Output
 
 
-def _commit_offsets(consumer: Consumer, offsets: list[TopicPartition]) -> None:
-    """Cheaper for the broker than a transaction, and refused alike once the partitions have a new owner."""
-    for place in consumer.commit(offsets=offsets, asynchronous=False) if offsets else ():
-        if place.error:
-            raise KafkaException(place.error)
-
-
 class Transactions:
     """After any failure, make a new one with the same id."""
 
@@ -29,9 +22,6 @@ class Transactions:
     def commit(
         self, outputs: Sequence[Output], consumed: tuple[Consumer, list[TopicPartition]] | None = None
     ) -> None:
-        if consumed and not outputs:
-            _commit_offsets(*consumed)
-            return
         producer = self._producer
         producer.begin_transaction()
         try:
