@@ -122,6 +122,8 @@ def test_an_axis_is_learnt_and_mapped_in_the_page(page, web):
     page.locator(".learning").get_by_label("From").select_option(RED)
     page.locator(".learning").get_by_label("To").last.select_option(BLUE)
     page.get_by_role("button", name="Learn an axis").click()
+    page.wait_for_url(lambda address: "at=" in address)  # an earlier axis may have the same ends
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
     expect(page.locator(".scale.upwards")).to_have_text(RED + BLUE)
     expect(page.get_by_text("21 articles", exact=True)).to_be_visible()
     page.locator(".cell").first.press("ArrowDown")

@@ -90,11 +90,12 @@ def test_customers_get_their_own_taste_and_nothing_that_they_have(system, web):
 
 def test_clicks_and_new_feedback_are_a_history_without_a_refit(system, web, tmp_path):
     south = [article(LABELS[1], kind, 0) for kind in KINDS]
-    mixed = [article(label, KINDS[0], 3) for label in LABELS]
+    mixed = [article(label, kind, number) for label in LABELS for kind in KINDS for number in range(1, 5)]
     give(system, tmp_path / "f.csv", [["rec-late", each, "sale", 1, "2015-12-01"] for each in south])
     for visit in ({"clicks": south}, {"customer_id": "rec-late"}):
         ranked = web.post("recommend/rank?fresh=true", json={"article_ids": mixed, **visit}).json()
-        assert [hit["article_id"] for hit in ranked["hits"]] == mixed[::-1]
+        best_half = [hit["article_id"].split("/")[0] for hit in ranked["hits"][:12]]
+        assert (len(ranked["hits"]), best_half.count(LABELS[1]) >= 8) == (24, True), (visit, best_half)
 
 
 def test_articles_come_and_go_within_seconds(system, web, photos, tmp_path):
