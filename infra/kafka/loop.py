@@ -157,7 +157,7 @@ class _Membership:
                 soonest, latest = now + self._stage.gather_seconds(), now + self._patience(now)
             self._last_arrival = now
             timeout = max(soonest - now, min(latest - now, PAUSE_SECONDS), 0)
-        return self._gathered
+        return list(self._gathered)  # a copy, since a stage may keep it past the revoking that clears ours
 
     def _patience(self, now: float) -> float:
         if now - self._last_arrival > PAUSE_SECONDS:

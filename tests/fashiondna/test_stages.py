@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
 
+from benchmarks.system import eventually
 from consumers.indexer.stage import Indexer
 from consumers.lake import stage as lake
 from infra.errors import FashionDNAError, UnavailableError
@@ -22,6 +23,7 @@ from pipeline.promotion.requests import ask, wait_for
 from pipeline.promotion.stage import Promoter
 from schemas import topics
 from schemas.records import Embedding, ModelRequest
+from tests.support import running
 
 TOPIC = topics.embeddings("v")
 
@@ -146,3 +148,23 @@ def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_
         for thread in threads:
             thread.join()
     assert (attempts, axis.load("v"), unused.load("v")) == (["starter", "starter"], b"fit on v", None)
+
+
+def test_leaving_the_group_does_not_empty_the_batch_that_a_stage_keeps_for_its_repair(context):
+    kept_at_start = []
+
+    class Refused(Stage):
+        group, kept = groups.indexer("v"), ()
+
+        def start(self, notes):
+            kept_at_start.append([record.key for record in self.kept])
+            return {}
+
+        def process(self, batch):
+            self.kept = batch
+            raise UnavailableError("the commit is refused")
+
+    log(context, ("a", "first"))
+    with running(context, Refused()):
+        eventually(lambda: len(kept_at_start) > 1)
+    assert kept_at_start[:2] == [[], ["a"]]
