@@ -111,6 +111,7 @@ def carry_out(plan, operators):
         done.result()
 
 
+@pytest.mark.slow
 def test_the_same_services_run_on_outside_servers_with_only_the_planned_rights(outside, drawn_shop):
     assert "`fashiondna topics plan`" in outside.attempt("withdraw", "a").stderr
     carry_out(outside.run("topics", "plan"), outside.operators)

@@ -99,6 +99,7 @@ def test_search_and_embed_follow_the_live_version(system, photos, tmp_path):
     assert (row["model_version"], sorted(row["tags"][0])) == ("v2", ["confidence", "name", "value"])
 
 
+@pytest.mark.slow
 def test_a_rollback_includes_what_came_in_between_and_a_subscriber_follows_it(system, photos, request):
     example = Path(__file__).parents[2] / "docs" / "examples" / "follow_the_switch.py"
     subscriber = subprocess.Popen(
