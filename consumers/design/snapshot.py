@@ -9,9 +9,9 @@ from deltalake.exceptions import DeltaError
 from infra.errors import FashionDNAError, one_line
 from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
+from pipeline.scoring.simulated import Provenance
 from schemas import tables
 from schemas.recommend import CUSTOMER_CLUSTERS
-from schemas.sample import SIMULATED
 
 TABLES = (tables.EMBEDDINGS, tables.FEEDBACK, CUSTOMER_CLUSTERS)
 
@@ -24,28 +24,23 @@ class Snapshot:
                 f"a run reads {', '.join(each.name for each in TABLES)}, but not {min(unknown)}"
             )
         self._settings, self._queries = settings, QueryBuilder()
-        self.versions: dict[str, int] = {}
-        for table in TABLES:
-            with lake_reachable(settings):
-                opened = open_table(settings, table)
-            if table.name in pinned:
-                try:
-                    opened.load_as_version(pinned[table.name])
-                except (DeltaError, OverflowError) as error:
-                    raise FashionDNAError(
-                        f"the table {table.name} has no version {pinned[table.name]}: {one_line(error)}"
-                    ) from None
-            self._queries.register(table.name, opened)
-            self.versions[table.name] = opened.version()
-        # The demo's events count only while there are no others.
-        made_up = f"event_id LIKE '{SIMULATED}%'"
-        self.feedback = "feedback"
-        self.is_simulated = bool(len(self.query(f"SELECT 1 FROM feedback WHERE {made_up} LIMIT 1")))
-        if self.is_simulated and len(self.query(f"SELECT 1 FROM feedback WHERE NOT {made_up} LIMIT 1")):
-            self.feedback, self.is_simulated = (
-                f"(SELECT * FROM feedback WHERE NOT {made_up}) AS feedback",
-                False,
-            )
+        with lake_reachable(settings):
+            opened = {table.name: open_table(settings, table) for table in TABLES}
+        for name, version in pinned.items():
+            try:
+                opened[name].load_as_version(version)
+            except (DeltaError, OverflowError) as error:
+                raise FashionDNAError(
+                    f"the table {name} has no version {version}: {one_line(error)}"
+                ) from None
+        for name, table in opened.items():
+            self._queries.register(name, table)
+        self.versions = {name: table.version() for name, table in opened.items()}
+        with lake_reachable(settings):
+            provenance = Provenance.of(opened[tables.FEEDBACK.name])
+        self.is_simulated = not provenance.has_real
+        counted = provenance.condition
+        self.feedback = f"(SELECT * FROM feedback WHERE {counted}) AS feedback" if counted else "feedback"
 
     def query(self, sql: str) -> pa.Table:
         """The engine streams through the files, so only the result has to fit in memory."""

@@ -14,6 +14,7 @@ from consumers.recommend.events import COLUMNS, Events, days_of
 from consumers.recommend.popularity import Popularity, popularity
 from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
+from pipeline.scoring.simulated import Provenance
 from schemas import tables
 from schemas.sample import SIMULATED
 
@@ -56,10 +57,7 @@ class Stock:
 
 
 class Feedback:
-    """Reads just the files that were added. Where one has gone, as when a customer is forgotten, it starts over.
-
-    The demo's simulated events count only until there is feedback on an article outside its sample shop.
-    """
+    """Reads just the files that were added. Where one has gone, as when a customer is forgotten, it starts over."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -89,12 +87,9 @@ class Feedback:
             (self._files, self.demand, self.stock) if is_continued else (set(), Demand(), Stock())
         )
         rows = _rows_of(table, [name for name in files if name not in read])
-        made_up = pc.starts_with(rows["event_id"].fill_null(""), SIMULATED)
-        own, sample_articles = rows.filter(pc.invert(made_up)), rows["article_id"].filter(made_up).unique()
-        is_own_shop = (
-            is_continued or not pc.all(pc.is_in(own["article_id"], sample_articles), min_count=0).as_py()
-        )
-        stock.take(rows := own if is_own_shop else rows)
+        if is_own_shop := is_continued or Provenance.of(table).has_real:
+            rows = rows.filter(pc.invert(pc.starts_with(rows["event_id"].fill_null(""), SIMULATED)))
+        stock.take(rows)
         if (events := demand.events.extended(rows)) is not demand.events:
             demand = Demand(events, simulated=not is_own_shop)
             _ = demand.popularity.expected, demand.popularity.best_first  # here, so that no request has to

@@ -176,6 +176,8 @@ def test_the_demos_feedback_gives_way_to_a_shops_own(settings):
     made_up = ratings(SHOP, BLUE, each=200, seed=1)
     fill_lake(settings, SHOP, [row | {"event_id": f"simulated-{place}"} for place, row in enumerate(made_up)])
     assert share_with(run(settings)[:3], "Blue", "Wool") == 1
-    own = [row | {"event_id": f"own-{place}"} for place, row in enumerate(ratings(SHOP, RED))]
-    append(settings, tables.FEEDBACK, own)
+    append(settings, tables.FEEDBACK, ratings(SHOP, RED))
+    tried = run(settings)
+    assert share_with(tried[:3], "Blue", "Wool") == 1 and "simulated" in tried[0].run.notes[0]
+    append(settings, tables.FEEDBACK, [event("outside the sample shop", "view")])
     assert share_with(run(settings)[:3], "Red", "Silk") == 1
