@@ -5,7 +5,7 @@ SOURCE := consumers fashiondna infra pipeline producers schemas trainer
 # A folder with the public data sets that docs/speed.md names.
 DATA ?= ../shared/data
 
-.PHONY: install demo test test-system test-parts test-slow lint bench schemas constraints
+.PHONY: install demo stores test test-system test-parts test-outside test-slow lint bench schemas constraints
 
 install: .venv/installed
 
@@ -23,6 +23,16 @@ $(BIN)/uv:
 	$(INSTALL) --editable '.[dev]'
 	touch $@
 
+# The Milvus server and SeaweedFS, for `test-outside` and the benchmarks. Needs micromamba.
+stores: .venv/stores/installed
+
+.venv/stores/installed: | $(BIN)/uv
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/stores" --channel conda-forge seaweedfs
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/stores/milvus
+	$(BIN)/uv pip install --quiet --python .venv/stores/milvus milvus==2.3.5
+	ln -sf ../milvus/bin/milvus-server .venv/stores/bin/
+	touch $@
+
 # CATALOG=path uses your own catalogue or photo folder.
 demo: install
 	$(BIN)/fashiondna demo $(if $(CATALOG),"$(CATALOG)")
@@ -36,6 +46,9 @@ test-system: .venv/installed-dev
 
 test-parts: .venv/installed-dev
 	nice -n 15 $(BIN)/pytest tests --ignore tests/fashiondna
+
+test-outside: .venv/installed-dev stores
+	$(BIN)/python -m benchmarks.isolated pytest tests/fashiondna/test_outside_servers.py
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest tests/fashiondna -m slow

@@ -13,11 +13,14 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from unittest.mock import patch
 
 import pyarrow as pa
 from confluent_kafka import Consumer, KafkaError, Message, Producer, TopicPartition
 from deltalake import DeltaTable
 from pymilvus import MilvusClient
+
+from infra.settings import Settings
 
 PREFIX = "fashiondna."
 
@@ -75,6 +78,12 @@ class System:
                 vars(self).pop(client, None)
             self.attempt("down")
 
+    @contextmanager
+    def settings(self) -> Iterator[Settings]:
+        """For our own code in this process, which finds S3's credentials in the environment."""
+        with patch.dict(os.environ, self.env, clear=True):
+            yield Settings()
+
     def pids(self) -> dict[str, int]:
         children = json.loads((self.home / "run" / "state.json").read_text())["children"]
         return {name: child["process"]["pid"] for name, child in children.items()}
@@ -90,7 +99,8 @@ class System:
 
     @cached_property
     def milvus(self) -> Any:
-        return MilvusClient(self.addresses["milvus"], dedicated=True)
+        token = self.env.get("FASHIONDNA_MILVUS_TOKEN", "")
+        return MilvusClient(self.addresses["milvus"], token=token, dedicated=True)
 
     def publish(self, *events: Mapping[str, Any] | bytes | None, key: str | None = None) -> None:
         for event in events:
@@ -137,12 +147,16 @@ class System:
             self.milvus.query(collection, 'article_id != ""', output_fields=["*"], limit=16384, timeout=30)
         )
 
-    def in_lake(self, version: str = "starter") -> list[dict[str, Any]]:
+    def table(self, name: str, **scan: Any) -> pa.Table:
         options = {name: value for name, value in self.env.items() if name.startswith("AWS_")}
-        table = DeltaTable(f"{self.addresses['lake']}/embeddings", storage_options=options or None)
-        return list(pa.table(table.scan(predicate=f"model_version = '{version}'")).to_pylist())
+        return pa.table(
+            DeltaTable(f"{self.addresses['lake']}/{name}", storage_options=options or None).scan(**scan)
+        )
 
-    def settle(self) -> Any:
+    def in_lake(self, version: str = "starter") -> list[dict[str, Any]]:
+        return list(self.table("embeddings", predicate=f"model_version = '{version}'").to_pylist())
+
+    def settle(self, seconds: float = 180) -> Any:
         """Waits until every service is healthy and has nothing left to do."""
 
         def settled() -> Any:
@@ -150,4 +164,4 @@ class System:
             calm = all(each["lag"] == 0 and not each["problems"] for each in status["services"])
             return calm and not status["problems"] and status
 
-        return eventually(settled, 180)
+        return eventually(settled, seconds, every=0.5)

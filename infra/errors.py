@@ -23,7 +23,9 @@ def depending_on(dependency: str, *failures: type[BaseException]) -> Iterator[No
     try:
         yield
     except failures as error:
-        raise UnavailableError(f"{dependency} is unavailable: {one_line(error)}") from error
+        raise UnavailableError(
+            f"{without_credentials(dependency)} is unavailable: {one_line(error)}"
+        ) from error
 
 
 def without_credentials(text: str) -> str:

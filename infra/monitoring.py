@@ -3,10 +3,11 @@
 import json
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+import structlog
 from prometheus_client import Counter, Gauge, Histogram, make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
@@ -19,7 +20,7 @@ OUTAGES = Counter("fashiondna_outages", "Times that a stage had to wait for a de
 LAG = Gauge("fashiondna_lag_records", "Records that wait for this replica.", ["stage"])
 OLDEST_WAITING = Gauge(
     "fashiondna_oldest_waiting_timestamp_seconds",
-    "Of the oldest record read and not committed, or 0.",
+    "Of the oldest record read and not finished, or 0.",
     ["stage"],
 )
 BATCH_SIZE = Histogram("fashiondna_batch_records", "Records in a batch.", ["stage"], buckets=SIZES)
@@ -28,6 +29,17 @@ LATENCY = Histogram(
 )
 
 STARTING = "starting"
+
+log = structlog.get_logger()
+
+
+def measure_commit(stage: str, timestamps_ms: Sequence[int]) -> None:
+    RECORDS.labels(stage).inc(len(timestamps_ms))
+    if timestamps_ms:
+        BATCH_SIZE.labels(stage).observe(len(timestamps_ms))
+    latency, now = LATENCY.labels(stage), time.time()
+    for timestamp in timestamps_ms:
+        latency.observe(now - timestamp / 1000)
 
 
 class Health:
@@ -41,6 +53,16 @@ class Health:
 
     def report(self, stage: str, problem: str | None = None) -> None:
         self._reports[stage] = (time.monotonic(), problem)
+
+    def report_lag(self, stage: str, records: int) -> None:
+        self.lags[stage] = records
+        LAG.labels(stage).set(records)
+
+    def report_outage(self, stage: str, cause: Exception) -> None:
+        log.warning("waiting for a dependency", stage=stage, cause=str(cause))
+        OUTAGES.labels(stage).inc()
+        self.report(stage, str(cause))
+        self.lags.pop(stage, None)
 
     def forget(self, stage: str) -> None:
         self._reports.pop(stage, None)

@@ -92,8 +92,7 @@ class Service:
                     with self._kafka.reachable():
                         self._follow_switch(stop)
                 except UnavailableError as error:
-                    log.warning("waiting for a dependency", cause=str(error))
-                    self._health.report("models", str(error))
+                    self._health.report_outage("models", error)
                     stop.wait(1)
 
     def _follow_switch(self, stop: threading.Event) -> None:

@@ -17,8 +17,8 @@ from infra.photo_files import UnreadablePhotoError, photo_host
 from producers.tracking import Flight, Tracker
 from producers.uploads import Uploads
 from producers.window import LIGHT_EVENT, Window
-from schemas import limits, topics
-from schemas.events import OnboardingEvent
+from schemas import topics
+from schemas.events import InvalidEventError, OnboardingEvent, check_event_size
 from schemas.records import DeadLetter
 from schemas.revisions import make_stamp, position
 
@@ -121,12 +121,9 @@ class Onboarding:
                 del self._queued[event.article_id]
             try:
                 event = self._uploads.upload(event)
-            except UnreadablePhotoError as error:
+                check_event_size(payload := event.to_json())
+            except (UnreadablePhotoError, InvalidEventError) as error:
                 self._refuse(number, event.article_id, str(error), event.to_json().decode())
-                continue
-            if len(payload := event.to_json()) > limits.EVENT_BYTES:
-                reason = f"the event has {len(payload)} bytes, over the limit of {limits.EVENT_BYTES}"
-                self._refuse(number, event.article_id, reason, payload.decode())
                 continue
             is_light = event.withdrawn or self._uploads.are_rendered(event)
             flight = Flight(number, event.article_id, host, LIGHT_EVENT if is_light else len(event.images))

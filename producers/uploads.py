@@ -33,9 +33,8 @@ class Uploads:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._named = DiskMap(
-            settings.folder("onboard") / "photos.db"
-        )  # the paths that catalogues have named
+        # The paths that catalogues have named.
+        self._named = DiskMap(settings.folder("onboard") / "photos.db")
 
     def upload(self, event: OnboardingEvent) -> OnboardingEvent:
         """For an event from the user's own catalogue. Raises UnreadablePhotoError."""

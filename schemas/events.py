@@ -147,14 +147,23 @@ def validate_event(fields: Any) -> OnboardingEvent:
         raise InvalidEventError(explain(error), article_id) from None
 
 
+def check_event_size(payload: bytes) -> None:
+    """Raises InvalidEventError."""
+    if len(payload) > limits.EVENT_BYTES:
+        raise InvalidEventError(f"the event has {len(payload)} bytes, over the limit of {limits.EVENT_BYTES}")
+
+
+def event_fields(payload: bytes) -> Any:
+    """Raises InvalidEventError."""
+    check_event_size(payload)
+    try:
+        return orjson.loads(payload.decode("utf-8-sig"))
+    except ValueError as error:
+        raise InvalidEventError(f"invalid JSON: {error}") from None
+
+
 def parse_event(payload: bytes | None) -> OnboardingEvent:
     """Raises InvalidEventError."""
     if not payload:
         raise InvalidEventError('the event is empty; to withdraw an article, send "withdrawn": true')
-    if len(payload) > limits.EVENT_BYTES:
-        raise InvalidEventError(f"the event has {len(payload)} bytes, over the limit of {limits.EVENT_BYTES}")
-    try:
-        fields = orjson.loads(payload.decode("utf-8-sig"))
-    except ValueError as error:
-        raise InvalidEventError(f"invalid JSON: {error}") from None
-    return validate_event(fields)
+    return validate_event(event_fields(payload))

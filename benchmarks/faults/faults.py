@@ -6,17 +6,17 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.faults.brokers import Broker
+from benchmarks.servers import Server
 from benchmarks.system import System, eventually
 from fashiondna.services import SERVICES
-from infra.settings import Settings
 from pipeline.model.folder import SPEC_FILE
 from pipeline.model.starter import starter_model
 from pipeline.registry import publish_model
@@ -28,8 +28,7 @@ LARGEST_DISK_TO_FILL = 4 * 2**30
 
 def publish_second_model(system: System) -> None:
     """The starter under the name v2, since a promotion does not care what a model has learnt."""
-    settings = Settings(home=system.home)
-    with TemporaryDirectory() as scratch:
+    with system.settings() as settings, TemporaryDirectory() as scratch:
         folder = shutil.copytree(starter_model(settings.cache).path, Path(scratch, "v2"))
         spec = json.loads((folder / SPEC_FILE).read_text())
         (folder / SPEC_FILE).write_text(json.dumps(spec | {"version": "v2"}))
@@ -39,42 +38,41 @@ def publish_second_model(system: System) -> None:
 class Faults:
     """Each returns what it did."""
 
-    def __init__(self, system: System, brokers: list[Broker], seed: int) -> None:
-        self._system, self._brokers, self._chance = system, brokers, random.Random(seed)
+    def __init__(
+        self, system: System, seed: int = 0, outside: Mapping[str, list[Server]] | None = None
+    ) -> None:
+        self._system, self._outside, self._chance = system, outside or {}, random.Random(seed)
         self._replicas: list[subprocess.Popen[str]] = []
         self._commands: list[subprocess.Popen[str]] = []
         self._live = "starter"
+        self._deck = self._deal()
 
     def any(self) -> str:
-        weights: dict[Callable[[], str], float] = {
-            self.kill: 10,
-            self.freeze: 4,
-            self.add_replica: 2,
-            self.remove_replica: 2,
-            self.promote: 0.7,
-            self.fill_disk: 0.7 * (shutil.disk_usage(self._system.home).total <= LARGEST_DISK_TO_FILL),
-        }
-        return self._chance.choices(list(weights), list(weights.values()))[0]()
+        done = next(self._deck)()
+        for server in chain.from_iterable(self._outside.values()):
+            server.revive()
+        return done
 
     def kill(self, name: str | None = None) -> str:
         name = name or self._victim()
-        if name == "kafka" and self._brokers:
-            (broker := self._chance.choice(self._brokers)).kill()
+        if name in self._outside:
+            (server := self._chance.choice(self._outside[name])).close()
             time.sleep(self._chance.uniform(0, 5))
-            broker.start()
+            server.start()
         else:
-            self._signal(name, signal.SIGKILL)
+            self._child(name).kill()
         return f"killed {name}"
 
     def freeze(self) -> str:
         """For less than a group's session, or for more."""
         name, seconds = self._victim(), self._chance.choice([3, 3, 12])
-        process = self._signal(name, signal.SIGSTOP)
-        try:
-            time.sleep(seconds)
-        finally:
-            with suppress(psutil.Error):
-                process.resume()
+        victim = self._chance.choice(self._outside[name]) if name in self._outside else self._child(name)
+        with suppress(psutil.Error):
+            try:
+                victim.send_signal(signal.SIGSTOP)
+                time.sleep(seconds)
+            finally:
+                victim.send_signal(signal.SIGCONT)
         return f"froze {name} for {seconds} s"
 
     def add_replica(self) -> str:
@@ -118,26 +116,36 @@ class Faults:
         for process in (*self._replicas, *self._commands):
             process.wait()
 
+    def _deal(self) -> Iterator[Callable[[], str]]:
+        """In shuffled rounds, so that no seed leaves a kind out. The first has each kind once."""
+        kinds: list[Callable[[], str]] = [
+            self.kill,
+            self.freeze,
+            self.add_replica,
+            self.remove_replica,
+            self.promote,
+        ]
+        if shutil.disk_usage(self._system.home).total <= LARGEST_DISK_TO_FILL:
+            kinds.append(self.fill_disk)
+        later = [*kinds, *[self.kill] * 9, *[self.freeze] * 3, self.add_replica, self.remove_replica]
+        for cards in chain([kinds], repeat(later)):
+            yield from self._chance.sample(cards, len(cards))
+
     def _victim(self) -> str:
-        main_line = ["kafka", "milvus", "router", "intake", "worker", "indexer", "lake"]
+        main_line = sorted(
+            {"kafka", "milvus", "router", "intake", "worker", "indexer", "lake", *self._outside}
+        )
         return self._chance.choice([*main_line, *main_line, *SERVICES])
 
-    def _signal(self, name: str, number: signal.Signals) -> psutil.Process:
-        """Waits for a victim that is still being restarted."""
+    def _child(self, name: str) -> psutil.Process:
+        """Waits for one that is still being restarted."""
 
-        def send() -> psutil.Process | None:
+        def alive() -> psutil.Process | None:
             with suppress(psutil.Error):
-                is_outside = name == "kafka" and self._brokers
-                pid = (
-                    self._chance.choice(self._brokers).process.pid
-                    if is_outside
-                    else self._system.pids()[name]
-                )
-                if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
-                    process.send_signal(number)
-                    return process
+                process = psutil.Process(self._system.pids()[name])
+                return process if process.status() != psutil.STATUS_ZOMBIE else None
             return None
 
-        found = eventually(send)
+        found = eventually(alive)
         assert found
         return found

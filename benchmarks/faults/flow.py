@@ -10,9 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-import pyarrow as pa
 from confluent_kafka import Producer
-from deltalake import DeltaTable
 
 from benchmarks.system import PREFIX, System
 
@@ -82,7 +80,7 @@ class Flow:
         if self._producer.flush(120) or self._refused:
             return [f"Kafka did not acknowledge every event: {self._refused[:1]}"]
         system = self._system
-        system.settle()
+        system.settle(900)
         wanted = Counter((key, title) for key, title in self.titles.items() if title)
         found = []
         for version in system.in_topic("models")["switch"]["running"]:
@@ -97,8 +95,7 @@ class Flow:
                 )
                 found += _compare(name, wanted, ours)
             found += self._out_of_order(f"embeddings.{version}")
-        lake = DeltaTable(f"{system.addresses['lake']}/feedback")
-        sales = pa.table(lake.scan(columns=["event_id"]))["event_id"].to_pylist()
+        sales = system.table("feedback", columns=["event_id"])["event_id"].to_pylist()
         found += _compare("the feedback table", Counter(self._sales), Counter(filter(self._is_ours, sales)))
         return found + self._wrong_letters()
 

@@ -31,7 +31,7 @@ def _shop(scratch: Path) -> tuple[System, list[Path]]:
 def _recovery_seconds(system: System, kafka: Kafka, name: str) -> float:
     """Until it is healthy, and has committed what was waiting at that moment."""
     old, start = system.pids()[name], time.perf_counter()
-    Faults(system, [], seed=0).kill(name)
+    Faults(system).kill(name)
     eventually(lambda: system.pids()[name] != old)
     state = running_state(kafka.settings)
     assert state

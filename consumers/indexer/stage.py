@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from infra.errors import UnavailableError
 from infra.kafka import groups
@@ -55,6 +56,11 @@ class Indexer(Stage):
 
     def committed(self) -> None:
         self._uncommitted = []
+
+    def close(self) -> None:
+        """A replica that is being removed gets no later start in which to repair."""
+        with suppress(UnavailableError), self._context.kafka.reachable():
+            self._repair()
 
     def _write(self, batch: list[Record]) -> list[Output]:
         """In shares that have no article in common, so that we prepare one while Milvus takes another."""

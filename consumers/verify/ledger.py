@@ -1,7 +1,6 @@
 """Comparing two long lists of rows by their digests, a part at a time, so that memory does not grow with them."""
 
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +19,7 @@ class Listing:
         folder.mkdir()
         self._folder, self.rows = folder, 0
         schema.to_frame().write_parquet(folder / "empty.parquet")
-        for number, part in zip(count(), parts):
+        for number, part in enumerate(parts):
             part.write_parquet(folder / f"{number}.parquet", compression="lz4")
             self.rows += len(part)
 

@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import structlog
 from filelock import FileLock, Timeout
@@ -36,6 +36,7 @@ class Supervisor:
         self._settings, self._application, self._services = settings, application, services
         self._children: list[Child] = []
         self._troubled_since: dict[str, float] = {}
+        self._unrecorded = False
 
     def run(self, stop: threading.Event, on_ready: Callable[[], None]) -> None:
         settings = self._settings
@@ -55,6 +56,8 @@ class Supervisor:
             rotated = 0.0
             while not stop.wait(0.1):
                 self._restart_the_dead()
+                if self._unrecorded:
+                    self._record_state()
                 if time.monotonic() - rotated > ROTATION_SECONDS:
                     rotated = time.monotonic()
                     rotate_logs(settings.folder("logs"))
@@ -99,10 +102,14 @@ class Supervisor:
 
     def _start(self, child: Child) -> None:
         self._state.children[child.name] = child.start()
-        try:
+        self._record_state()
+
+    def _record_state(self) -> None:
+        """A full disk must not take the supervisor down too, so this is tried again until it works."""
+        self._unrecorded = True
+        with suppress(OSError):
             self._state.save(self._settings)
-        except OSError as error:  # a full disk must not take the supervisor down too
-            log.error("cannot record the running processes", cause=str(error))
+            self._unrecorded = False
 
     def _restart_the_dead(self) -> None:
         for child in self._children:

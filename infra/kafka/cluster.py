@@ -220,10 +220,8 @@ class Kafka:
         places = [TopicPartition(self.name(topic), partition) for partition in partitions]
         # It never joins the group. Unlike an admin client, it finds the coordinator again after a broker's death.
         if group_id not in self._onlookers:
-            config = {
-                "group.id": group_id,
-                "isolation.level": "read_uncommitted",
-            }  # or it waits for transactions
+            # With read_committed it would wait for open transactions.
+            config = {"group.id": group_id, "isolation.level": "read_uncommitted"}
             self._onlookers[group_id] = self.consumer("", config)
         return self._onlookers[group_id].committed(places, TIMEOUT)
 

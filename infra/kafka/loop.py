@@ -76,6 +76,10 @@ class Stage(ABC):
         """Records that are committed but not finished."""
         return 0
 
+    def held_since(self) -> float | None:
+        """When the oldest of them arrived, in seconds since 1970."""
+        return None
+
     def close(self) -> None:  # noqa: B027
         """Frees threads and processes."""
 
@@ -91,10 +95,7 @@ def run_stage(kafka: Kafka, stage: Stage, replica: str, health: Health, stop: th
                 with kafka.reachable():
                     _Membership(kafka, stage, f"{name}.{replica}", health).run(stop)
             except UnavailableError as error:
-                log.warning("waiting for a dependency", stage=name, cause=str(error))
-                monitoring.OUTAGES.labels(name).inc()
-                health.report(name, str(error))
-                health.lags.pop(name, None)
+                health.report_outage(name, error)
                 stop.wait(1)
 
 
@@ -172,12 +173,7 @@ class _Membership:
         self._transact(outputs, self._positions)
         letters = sum(output.topic is topics.DEAD_LETTERS and bool(output.value) for output in outputs)
         monitoring.DEAD_LETTERS.labels(self._name).inc(letters)
-        monitoring.RECORDS.labels(self._name).inc(len(batch))
-        if batch:
-            monitoring.BATCH_SIZE.labels(self._name).observe(len(batch))
-        latency, now = monitoring.LATENCY.labels(self._name), time.time()
-        for record in batch:
-            latency.observe(now - record.timestamp_ms / 1000)
+        monitoring.measure_commit(self._name, [record.timestamp_ms for record in batch])
 
     def _transact(self, outputs: list[Output], positions: Mapping[int, int]) -> None:
         offsets = [
@@ -217,8 +213,8 @@ class _Membership:
             for place in places
         )
         in_flight = sum(len(batch) for batch, _ in self._flights)
-        oldest = min((record.timestamp_ms for batch, _ in self._flights for record in batch), default=0)
-        monitoring.OLDEST_WAITING.labels(self._name).set(oldest / 1000)
-        self._health.lags[self._name] = lag = unread + in_flight + self._stage.held()
-        monitoring.LAG.labels(self._name).set(lag)
+        waiting = [record.timestamp_ms / 1000 for batch, _ in self._flights for record in batch]
+        oldest = min(filter(None, [*waiting, self._stage.held_since()]), default=0)
+        monitoring.OLDEST_WAITING.labels(self._name).set(oldest)
+        self._health.report_lag(self._name, unread + in_flight + self._stage.held())
         self._health.report(self._name)

@@ -1,6 +1,6 @@
 """Writing records, and the offsets that they came from, all or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
@@ -20,7 +20,7 @@ class Transactions:
         self._producer.init_transactions(TIMEOUT)
 
     def commit(
-        self, outputs: Sequence[Output], consumed: tuple[Consumer, list[TopicPartition]] | None = None
+        self, outputs: Iterable[Output], consumed: tuple[Consumer, list[TopicPartition]] | None = None
     ) -> None:
         producer = self._producer
         producer.begin_transaction()

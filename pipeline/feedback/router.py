@@ -2,27 +2,14 @@
 
 from collections import defaultdict
 
-import orjson
-
 from infra.kafka import groups
 from infra.kafka.loop import Stage
 from infra.kafka.records import Output, Record, post
 from infra.service import Context
-from schemas import limits, revisions, topics
-from schemas.events import InvalidEventError
+from schemas import revisions, topics
+from schemas.events import InvalidEventError, event_fields
 from schemas.feedback import EVENTS_PER_RECORD, CountedFeedback, FeedbackEvent, validate_feedback
 from schemas.records import DeadLetter
-
-
-def parse_feedback(payload: bytes | None) -> FeedbackEvent:
-    """Raises InvalidEventError."""
-    if len(payload or b"") > limits.EVENT_BYTES:
-        raise InvalidEventError(f"the event is over the limit of {limits.EVENT_BYTES} bytes")
-    try:
-        fields = orjson.loads((payload or b"").decode("utf-8-sig"))
-    except ValueError as error:
-        raise InvalidEventError(f"invalid JSON: {error}") from None
-    return validate_feedback(fields)
 
 
 def _letter(record: Record, error: InvalidEventError) -> Output:
@@ -55,7 +42,7 @@ class FeedbackRouter(Stage):
         by_article: defaultdict[str, list[FeedbackEvent]] = defaultdict(list)
         for record in batch:
             try:
-                event = parse_feedback(record.value)
+                event = validate_feedback(event_fields(record.value or b""))
             except InvalidEventError as error:
                 outputs.append(_letter(record, error))
                 continue

@@ -5,8 +5,9 @@ article or its dead letter. So events can finish in any order, and each does exa
 here returns the records that make it durable.
 """
 
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Iterable
+from contextlib import suppress
 
 from infra.diskmap import DiskMap
 from infra.kafka.records import Output, Record, post
@@ -14,6 +15,7 @@ from infra.photo_files import photo_host
 from pipeline.intake.schedule import Job
 from schemas import topics
 from schemas.records import AcceptedEvent, DeadLetter
+from schemas.revisions import time_of
 
 REPORTED_HEADER = "reported"
 
@@ -27,6 +29,7 @@ class Backlog:
     def __init__(self, log: Iterable[Record] = ()) -> None:
         self.jobs: dict[str, Job] = {}
         self.unreported: Counter[int] = Counter()  # by partition; the others show as dead letters
+        self._arrivals: OrderedDict[str, None] = OrderedDict()  # the origins of those
         self._events = DiskMap()
         for record in log:
             if record.value:
@@ -37,6 +40,12 @@ class Backlog:
 
     def event(self, job: Job) -> AcceptedEvent:
         return AcceptedEvent.model_validate_json(self._events.get(job.origin) or "")
+
+    def waiting_since(self) -> float | None:
+        """Of the first event that does not show as a dead letter. Safe from another thread."""
+        with suppress(StopIteration, RuntimeError):  # it is empty, or has just changed
+            return time_of(next(iter(self._arrivals))).timestamp()
+        return None
 
     def enter(self, accepted: AcceptedEvent, partition: int) -> Output:
         """An event that is here already has been replayed, which cleared its dead letter."""
@@ -80,8 +89,13 @@ class Backlog:
     def _mark(self, job: Job, reported: bool) -> None:
         self.unreported[job.partition] += job.reported - reported
         job.reported = reported
+        if reported:
+            self._arrivals.pop(job.origin, None)
+        else:
+            self._arrivals[job.origin] = None
 
     def _drop(self, job: Job) -> None:
         self.unreported[job.partition] -= not job.reported
+        self._arrivals.pop(job.origin, None)
         self._events.discard(job.origin)
         del self.jobs[job.origin]

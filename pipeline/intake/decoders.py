@@ -76,9 +76,8 @@ class Decoders:
                         return await asyncio.wrap_future(child.submit(_within_time, decode, data))
                     except BrokenProcessPool:
                         child = _new_child()
-                        await asyncio.wrap_future(
-                            child.submit(int)
-                        )  # if none can start, the photo is not to blame
+                        # If none can start, the photo is not to blame.
+                        await asyncio.wrap_future(child.submit(int))
             raise PhotoError(
                 f"decoding it killed the decoder, or took over {CPU_SECONDS} s, {ATTEMPTS} times"
             )

@@ -3,7 +3,6 @@
 import asyncio
 import string
 import time
-from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
@@ -18,7 +17,7 @@ from infra.photo_files import check_size
 from infra.settings import Settings
 from pipeline.intake.failures import PhotoRefusedError
 from pipeline.intake.guard import is_allowed_host, public_socket
-from pipeline.intake.hosts import Host
+from pipeline.intake.hosts import Host, Hosts
 
 MOST_REDIRECTS = 10
 REDIRECTS = {301, 302, 303, 307, 308}
@@ -44,9 +43,7 @@ class Downloader:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._hosts: dict[tuple[str | None, int | None], Host] = defaultdict(
-            lambda: Host(settings.requests_per_host)
-        )
+        self._hosts = Hosts(settings.requests_per_host)
         # Two pools, so that a connection opened for an allowed host never serves another URL.
         self._sessions = {
             allowed: aiohttp.ClientSession(

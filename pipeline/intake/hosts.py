@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 
 from pipeline.intake.failures import PhotoDelayedError
@@ -10,6 +10,7 @@ from pipeline.intake.failures import PhotoDelayedError
 REST_SECONDS = 3
 # A host that has answered nothing for this long is down, not slow.
 DOWN_SECONDS = 10
+HOSTS_REMEMBERED = 2000
 
 
 class Host:
@@ -20,17 +21,25 @@ class Host:
         self._silent_since: float | None = None
         self._silences = 0
         self._cause = ""
+        self._turns = 0  # taken or waited for
+
+    def is_idle(self) -> bool:
+        return not self._turns and time.monotonic() >= max(self._asked_to_wait_until, self._resting_until)
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         """Fails at once, with no request, while the host is to be left alone."""
-        async with self._requests:
-            now = time.monotonic()
-            if now < self._asked_to_wait_until:
-                raise PhotoDelayedError(self._cause, wait=self._asked_to_wait_until - now)
-            if now < self._resting_until:
-                raise PhotoDelayedError(self._cause, host_down=self._is_down())
-            yield
+        self._turns += 1
+        try:
+            async with self._requests:
+                now = time.monotonic()
+                if now < self._asked_to_wait_until:
+                    raise PhotoDelayedError(self._cause, wait=self._asked_to_wait_until - now)
+                if now < self._resting_until:
+                    raise PhotoDelayedError(self._cause, host_down=self._is_down())
+                yield
+        finally:
+            self._turns -= 1
 
     def answered(self) -> None:
         self._answered_at = time.monotonic()
@@ -53,3 +62,20 @@ class Host:
 
     def _is_down(self) -> bool:
         return self._silent_since is not None and time.monotonic() - self._silent_since >= DOWN_SECONDS
+
+
+class Hosts:
+    """Forgets the idle ones when there are many, since events may name ever new hosts."""
+
+    def __init__(self, most_requests: int) -> None:
+        self._most_requests = most_requests
+        self._known: dict[Hashable, Host] = {}
+        self._room = HOSTS_REMEMBERED
+
+    def __getitem__(self, address: Hashable) -> Host:
+        if address not in self._known:
+            if len(self._known) >= self._room:
+                self._known = {key: host for key, host in self._known.items() if not host.is_idle()}
+                self._room = len(self._known) + HOSTS_REMEMBERED
+            self._known[address] = Host(self._most_requests)
+        return self._known[address]

@@ -74,6 +74,9 @@ class Intake(Stage):
     def held(self) -> int:
         return self._backlog.unreported.total()
 
+    def held_since(self) -> float | None:
+        return self._backlog.waiting_since()
+
     def note(self, partition: int) -> str:
         return str(self._backlog.unreported[partition])
 

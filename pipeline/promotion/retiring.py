@@ -41,14 +41,14 @@ def erasing(kafka: Kafka, version: str) -> Iterator[None]:
     """Yields until the version's stages have left their groups, since they would make their stores again."""
     # Loaded only now: the promoter is otherwise a small process.
     from infra.stores.index import Index
-    from infra.stores.lake import lake_reachable, open_table
+    from infra.stores.lake import lake_reachable, of_version, open_table
 
     own = {kafka.name(group.name) for group in groups.all_groups([version]) if group.version}
     while any(group.members for group in _describe(kafka, sorted(_group_names(kafka) & own))):
         yield
     Index(kafka.settings, version).drop()
     with lake_reachable(kafka.settings):
-        open_table(kafka.settings, tables.EMBEDDINGS).delete(f"model_version = '{version}'")
+        open_table(kafka.settings, tables.EMBEDDINGS).delete(of_version(version))
     # Without its offsets, a version that is brought back starts from the beginning.
     for name in _group_names(kafka) & own:
         kafka.admin.delete_consumer_groups([name], request_timeout=TIMEOUT)[name].result()

@@ -11,7 +11,6 @@ from aiokafka.errors import KafkaError
 from faust.types import TP
 from threadpoolctl import threadpool_limits
 
-from infra import monitoring
 from infra.errors import depending_on
 from infra.service import Context, Task
 from pipeline.scoring.app import Fetch, make_app
@@ -89,5 +88,4 @@ class ScoringAgent(Task):
                 max((app.consumer.highwater(TP(self._feedback, number)) or 0) - offset - 1, 0)
                 for number, offset in replica.offsets().items()
             )
-            self._context.health.lags[self._scorer.name] = lag
-            monitoring.LAG.labels(self._scorer.name).set(lag)
+            self._context.health.report_lag(self._scorer.name, lag)

@@ -1,7 +1,6 @@
 """The partitions that one process scores for one model version, and the fit that it scores them with."""
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -31,9 +30,8 @@ class Replica:
         self._fitted = Fitted(context.settings, scorer.name)
         self._live: LiveFit | None = None
         self._seen: str | None = None
-        self._group = context.kafka.consumer(
-            scorer.name, {}
-        )  # names the group in transactions, and never joins
+        # Names the group in transactions, and never joins.
+        self._group = context.kafka.consumer(scorer.name, {})
         self._partitions: dict[int, Partition] = {}
         self._pool = ThreadPoolExecutor(4)  # a partition's turn is largely waiting for the broker
         self._lock, self._closed = threading.Lock(), threading.Event()
@@ -42,15 +40,15 @@ class Replica:
         """Returns when they are committed or no longer ours, through any outage. With none, it only keeps house."""
         name = self._scorer.name
         with self._lock:
+            oldest = min((fetch.records[0].timestamp_ms for fetch in fetches), default=0)
+            monitoring.OLDEST_WAITING.labels(name).set(oldest / 1000)
             while not self._closed.is_set():
                 try:
                     with self._kafka.reachable():
                         self._process(fetches)
                     return
                 except UnavailableError as error:
-                    log.warning("waiting for a dependency", stage=name, cause=str(error))
-                    monitoring.OUTAGES.labels(name).inc()
-                    self._health.report(name, str(error))
+                    self._health.report_outage(name, error)
                     self._partitions.clear()
                     self._closed.wait(2)  # long enough to hear of a rebalance, before fencing a new owner
                 except Exception:
@@ -96,7 +94,9 @@ class Replica:
             if self._closed.is_set():
                 return
             self._health.report(self._scorer.name)
-        self._measure([record.timestamp_ms for record in partition.process(fetches)])
+        monitoring.measure_commit(
+            self._scorer.name, [record.timestamp_ms for record in partition.process(fetches)]
+        )
 
     def _refresh_fit(self) -> None:
         if (changed := self._fitted.stamp(self._version)) == self._seen:
@@ -105,18 +105,8 @@ class Replica:
             self._live = load_fit(self._kafka.settings, self._scorer, self._version)
         except UnavailableError:
             raise
-        except (
-            FashionDNAError
-        ) as error:  # the service must stay up, or `up` would fail and nobody could fit again
+        except FashionDNAError as error:
+            # The service must stay up, or `up` would fail and nobody could fit again.
             log.error("nothing is scored", stage=self._scorer.name, cause=str(error))
             self._live = None
         self._seen = changed
-
-    def _measure(self, timestamps_ms: Sequence[int]) -> None:
-        name, now = self._scorer.name, time.time()
-        if timestamps_ms:
-            monitoring.RECORDS.labels(name).inc(len(timestamps_ms))
-            monitoring.BATCH_SIZE.labels(name).observe(len(timestamps_ms))
-        latency = monitoring.LATENCY.labels(name)
-        for timestamp in timestamps_ms:
-            latency.observe(now - timestamp / 1000)

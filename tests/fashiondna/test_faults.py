@@ -51,14 +51,14 @@ def wait_until_flowing(system, flow):
 def test_kill_9_of_each_in_mid_stream_loses_and_doubles_nothing(system, photos):
     with flowing(system, photos, "killed") as flow:
         for victim in ("router", "intake", "worker", "indexer", "lake", "milvus", "kafka"):
-            Faults(system, [], seed=0).kill(victim)
+            Faults(system).kill(victim)
             wait_until_flowing(system, flow)
     assert_stores_agree(system)
 
 
 @pytest.mark.slow
 def test_a_seeded_run_of_faults_loses_and_doubles_nothing(system, photos):
-    with flowing(system, photos, "seeded"), closing(Faults(system, [], seed=SEED)) as faults:
+    with flowing(system, photos, "seeded"), closing(Faults(system, SEED)) as faults:
         for _ in range(6):
             faults.any()
             time.sleep(1)

@@ -1,44 +1,40 @@
-"""Settings alone: a real broker with SASL, TLS and ACLs, a separate Milvus Lite, and a simulated S3 (moto)."""
+"""Settings alone: a broker with SASL, TLS and ACLs, the Milvus server, and SeaweedFS for S3. See `make test-outside`."""
 
 import json
 import subprocess
-import urllib.request
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 import trustme
 from confluent_kafka.admin import AclBinding, AdminClient, NewTopic
 from cryptography.hazmat.primitives import serialization
-from moto.server import ThreadedMotoServer
 
-from benchmarks.system import System, eventually
+from benchmarks.faults.flow import Flow
+from benchmarks.servers import S3_ENV, STORE_SETTINGS, Server, deployed, why_no_stores
+from benchmarks.system import PREFIX, eventually
 from infra.embedded.broker import prepare_broker
-from infra.embedded.children import PYTHON, problems
 from infra.embedded.ports import claim_port
+from infra.settings import Settings
 from tests.support import assert_stores_agree
 
-PASSWORD, S3_SECRET = "kafka-pa55word", "s3-s3cret-key"
+PASSWORD = "kafka-pa55word"
+
+pytestmark = pytest.mark.skipif(bool(why_no_stores()), reason=str(why_no_stores()))
 
 
-def start(stack, name, command, port, cwd):
-    server = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    stack.callback(server.wait)
-    stack.callback(server.kill)
-    eventually(lambda: not problems(name, port))
-
-
-@pytest.fixture
-def outside(tmp_path, settings):
+@contextmanager
+def secure_broker(folder):
+    """The settings of an application that may do nothing yet, and the operators' client."""
     authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.cert_pem.write_to_path(folder / "ca.pem")
     certificate = authority.issue_cert("127.0.0.1")
     key = serialization.load_pem_private_key(certificate.private_key_pem.bytes(), None)
     pkcs8 = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    (tmp_path / "broker.pem").write_bytes(pkcs8 + certificate.cert_chain_pems[0].bytes())
+    (folder / "broker.pem").write_bytes(pkcs8 + certificate.cert_chain_pems[0].bytes())
     with ExitStack() as stack:
-        secure, internal, controller, milvus, s3 = (stack.enter_context(claim_port(0)) for _ in range(5))
+        secure, internal, controller = (stack.enter_context(claim_port(0, folder)) for _ in range(3))
         listeners = f"SECURE://127.0.0.1:{secure},PLAINTEXT://127.0.0.1:{internal},CONTROLLER://127.0.0.1:{controller}"
         login = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_shop="{PASSWORD}";'
         overrides = {
@@ -50,46 +46,22 @@ def outside(tmp_path, settings):
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users": "User:ANONYMOUS",  # the operators, on the plain listener
             "ssl.keystore.type": "PEM",
-            "ssl.keystore.location": str(tmp_path / "broker.pem"),
+            "ssl.keystore.location": str(folder / "broker.pem"),
         }
-        start(
-            stack, "milvus", [*PYTHON, "infra.embedded.milvus_lite", tmp_path, str(milvus)], milvus, tmp_path
+        settings = Settings(home=folder / "broker")
+        broker = Server(
+            prepare_broker(settings, internal, controller, overrides), settings.folder("kafka"), secure
         )
-        start(
-            stack,
-            "kafka",
-            prepare_broker(settings, internal, controller, overrides),
-            secure,
-            settings.folder("kafka"),
-        )
-        moto = ThreadedMotoServer("127.0.0.1", s3, verbose=False)
-        moto.start()
-        stack.callback(moto.stop)
-        urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{s3}/shop", method="PUT")).close()
+        eventually(stack.enter_context(closing(broker)).is_listening)
         options = {
             "security.protocol": "SASL_SSL",
             "sasl.mechanism": "PLAIN",
             "sasl.username": "shop",
             "sasl.password": PASSWORD,
-            "ssl.ca.location": str(tmp_path / "ca.pem"),
+            "ssl.ca.location": str(folder / "ca.pem"),
         }
-        system = System(
-            tmp_path / "ours",
-            kafka=f"127.0.0.1:{secure}",
-            kafka_options=json.dumps(options),
-            milvus=f"http://127.0.0.1:{milvus}",
-            lake="s3://shop/lake",
-            store="s3://shop/store",
-        )
-        system.env |= {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{s3}",
-            "AWS_ALLOW_HTTP": "true",
-            "AWS_REGION": "us-east-1",
-            "AWS_ACCESS_KEY_ID": "shop",
-            "AWS_SECRET_ACCESS_KEY": S3_SECRET,
-        }
-        system.operators = AdminClient({"bootstrap.servers": f"127.0.0.1:{internal}"})
-        yield system
+        application = {"kafka": f"127.0.0.1:{secure}", "kafka_options": json.dumps(options)}
+        yield application, AdminClient({"bootstrap.servers": f"127.0.0.1:{internal}"})
 
 
 def carry_out(plan, operators):
@@ -111,24 +83,85 @@ def carry_out(plan, operators):
         done.result()
 
 
-@pytest.mark.slow
-def test_the_same_services_run_on_outside_servers_with_only_the_planned_rights(outside, drawn_shop):
-    assert "`fashiondna topics plan`" in outside.attempt("withdraw", "a").stderr
-    carry_out(outside.run("topics", "plan"), outside.operators)
-    with outside.running():
-        assert not {"kafka", "milvus"} & outside.pids().keys()
-        assert outside.run("onboard", drawn_shop, "--wait")["embedded"] == 48
-        outside.run("withdraw", next(iter(outside.in_topic())), "--wait")
-        assert len(assert_stores_agree(outside)) == 47
-        shown = json.dumps([outside.settle(), outside.run("verify")]) + outside.attempt("doctor").stdout
-    assert not {"kafka", "milvus", "lake", "store"} & {path.name for path in outside.home.iterdir()}
+@pytest.fixture(scope="module")
+def system(tmp_path_factory, drawn_shop):
+    folder = tmp_path_factory.mktemp("outside")
+    with (
+        secure_broker(folder) as (settings, operators),
+        deployed(folder, real_stores=True, allowed_photo_folders=str(drawn_shop.parent), **settings) as (
+            ours,
+            _,
+        ),
+    ):
+        assert "`fashiondna topics plan`" in ours.attempt("withdraw", "a").stderr
+        carry_out(ours.run("topics", "plan"), operators)
+        ours.operators = operators
+        with ours.running():
+            assert ours.run("onboard", drawn_shop, "--wait")["embedded"] == 48
+            yield ours
 
-    outside.env["FASHIONDNA_KAFKA_OPTIONS"] = outside.env["FASHIONDNA_KAFKA_OPTIONS"].replace(
-        '"shop"', '"nobody"'
-    )
-    refused = outside.attempt("dead-letters", "list")
+
+def test_nothing_is_served_or_stored_here(system):
+    assert not {"kafka", "milvus"} & system.pids().keys()
+    assert not {"kafka", "milvus", "lake", "store"} & {path.name for path in system.home.iterdir()}
+    assert system.run("doctor")["checks"][-1] == {"name": "lake", "ok": True, "detail": "s3://shop/lake"}
+
+
+def test_the_milvus_server_answers_searches_with_filters(system):
+    record = next(iter(system.in_topic().values()))
+    (category,) = record["attributes"]["category"]
+    hits = system.run("similar", record["article_id"], "-k", 3, "--where", f"category={category}")["hits"]
+    articles = system.in_topic()
+    assert [articles[hit["article_id"]]["attributes"]["category"] for hit in hits] == [[category]] * 3
+
+
+def test_replicas_share_the_partitions_and_a_killed_one_loses_nothing(system, photos):
+    shared = {"intake": "intake", **{name: f"{name}.starter" for name in ("worker", "indexer", "lake")}}
+
+    def owners(group):
+        (described,) = system.operators.describe_consumer_groups([PREFIX + group]).values()
+        return sum(bool(member.assignment.topic_partitions) for member in described.result().members)
+
+    flow = Flow(system, photos[:30], "replicas")
+    with (system.home / "logs" / "replicas.log").open("w") as log, ExitStack() as stack:
+        for name in shared:
+            replica = stack.enter_context(system.spawn("run", name, stderr=log, stdout=subprocess.DEVNULL))
+            stack.callback(replica.kill)
+        eventually(lambda: [owners(group) for group in shared.values()] == [2] * len(shared))
+        with flow.running(per_second=15):
+            eventually(lambda: flow.sent > 100)
+            stack.close()
+            eventually(lambda: flow.sent > 130)
+    assert flow.differences() == []
+    assert_stores_agree(system)
+
+
+def test_verify_finds_and_repairs_rows_lost_from_milvus(system):
+    lost = sorted(system.in_topic())[:2]
+    system.milvus.delete("articles", ids=lost)
+    assert json.loads(system.attempt("verify", "--json").stdout)["stores"][0]["missing"] == 2
+    assert system.run("verify", "--repair")["ok"]
+    assert set(lost) < assert_stores_agree(system).keys()
+
+
+def test_no_secret_reaches_a_log_a_status_an_error_or_a_dead_letter(system, monkeypatch):
+    system.publish({"article_id": "signed", "images": ["store://absent.jpg"]})
+    shown = json.dumps([system.settle(), system.run("dead-letters", "list"), system.run("trace", "signed")])
+    assert "absent.jpg" in shown
+    options = system.env["FASHIONDNA_KAFKA_OPTIONS"]
+    for name, wrong in {
+        "FASHIONDNA_KAFKA_OPTIONS": options.replace('"shop"', '"nobody"'),
+        "FASHIONDNA_MILVUS_TOKEN": STORE_SETTINGS["milvus_token"] + "?",
+        "AWS_ACCESS_KEY_ID": "nobody",
+    }.items():
+        monkeypatch.setitem(system.env, name, wrong)
+    refused = system.attempt("doctor", "--json")
+    failed = {
+        check["name"]: check["detail"] for check in json.loads(refused.stdout)["checks"] if not check["ok"]
+    }
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
-    assert "Invalid username or password" in refused.stderr
-    written = shown + refused.stderr + "".join(log.read_text() for log in outside.home.glob("logs/*"))
-    assert PASSWORD not in written
-    assert S3_SECRET not in written
+    assert failed.keys() >= {"kafka", "milvus", "store", "lake"}
+    assert "Invalid username or password" in failed["kafka"]
+    shown += refused.stdout + refused.stderr + "".join(log.read_text() for log in system.home.glob("logs/*"))
+    secrets = [PASSWORD, S3_ENV["AWS_SECRET_ACCESS_KEY"], STORE_SETTINGS["milvus_token"]]
+    assert [secret for secret in secrets if secret in shown] == []

@@ -1,7 +1,17 @@
+import json
+import re
 import time
+
+import httpx
 
 from benchmarks.system import eventually
 from tests.support import PhotoHost, embedded, letter, letters, times_embedded, write_catalog
+
+
+def oldest_waiting(system):
+    port = json.loads((system.home / "run" / "state.json").read_text())["children"]["intake"]["port"]
+    served = httpx.get(f"http://127.0.0.1:{port}/metrics", verify=False, trust_env=False).text
+    return float(re.search(r'oldest_waiting_timestamp_seconds\{stage="intake"\} (.+)', served)[1])
 
 
 def test_a_changed_photo_at_the_same_url_is_embedded_again(system, host, photos):
@@ -32,6 +42,7 @@ def test_a_hanging_host_holds_up_no_other_and_gets_few_requests(system, host, ph
         {"article_id": f"stuck-{n}", "images": [host.serve(f"/{n}.jpg", host.held(photos[2].read_bytes()))]}
         for n in range(100)
     ]
+    began = time.time()
     system.publish(*stuck)
     eventually(lambda: host.hits.total() >= 24)
     assert host.hits.total() == 24
@@ -40,6 +51,7 @@ def test_a_hanging_host_holds_up_no_other_and_gets_few_requests(system, host, ph
     embedded(system, "unstuck")
     other.close()
     assert not [name for name in system.in_topic() if name.startswith("stuck-")]
+    assert began - 1 < oldest_waiting(system) < time.time()
     host.release.set()
     eventually(lambda: {event["article_id"] for event in stuck} <= system.in_topic().keys())
 

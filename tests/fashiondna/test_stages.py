@@ -1,6 +1,5 @@
 """Races that a running system meets only by chance, played step by step on its real servers."""
 
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from consumers.indexer.stage import Indexer
 from consumers.lake import stage as lake
 from infra.errors import FashionDNAError, UnavailableError
 from infra.kafka import groups
-from infra.kafka.loop import Stage, run_stage
+from infra.kafka.loop import Stage
 from infra.kafka.reading import read_topic
 from infra.kafka.records import Output
 from infra.kafka.switch import read_switch
@@ -56,13 +55,16 @@ def lake_titles(context):
     return sorted((row["article_id"], row["title"]) for row in rows)
 
 
-def test_an_indexer_whose_commit_was_refused_repairs_what_it_overwrote(context):
+@pytest.mark.parametrize(
+    "next_step", [lambda frozen: frozen.start({}), Indexer.close], ids=["rejoins", "ends"]
+)
+def test_an_indexer_whose_commit_was_refused_repairs_what_it_overwrote(context, next_step):
     records = log(context, ("a", "old"), ("b", "old"), ("a", "new"), ("b", None))
     frozen, successor = Indexer(context, "v"), Indexer(context, "v")
     for indexer, batch in ((successor, records), (frozen, records[:2])):
         indexer.start({0: ""})
         indexer.process(batch)
-    frozen.start({})
+    next_step(frozen)
     assert [
         (row["article_id"], row["title"]) for row in Index(context.settings, "v").get(["a", "b"], ["title"])
     ] == [("a", "new")]
@@ -129,24 +131,14 @@ def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_
         Indexer(context, "v"),
         lake.LakeWriter(context, "v"),
     ]
-    stop, request = threading.Event(), ModelRequest(action="promote", version="v")
-    threads = [
-        threading.Thread(target=run_stage, args=(kafka, stage, "test", context.health, stop))
-        for stage in stages
-    ]
-    for thread in threads:
-        thread.start()
-    try:
+    request = ModelRequest(action="promote", version="v")
+    with running(context, *stages):
         ask(kafka, request)
         with pytest.raises(FashionDNAError, match="a refit failed: too little data"):
             wait_for(kafka, request, lambda _: None, 60)
         assert (read_switch(kafka).live, axis.load("v")) == ("starter", None)
         ask(kafka, request)
         assert wait_for(kafka, request, lambda _: None, 60).live == "v"
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join()
     assert (attempts, axis.load("v"), unused.load("v")) == (["starter", "starter"], b"fit on v", None)
 
 
