@@ -1,4 +1,4 @@
-"""Settings alone: a broker with SASL, TLS and ACLs, the Milvus server, and SeaweedFS for S3. See `make test-outside`."""
+"""Settings alone: a broker with SASL, TLS and ACLs, the Milvus server, and SeaweedFS for S3."""
 
 import json
 import subprocess
