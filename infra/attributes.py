@@ -28,4 +28,4 @@ def values_of(attributes: Attributes | None, names: Sequence[str]) -> Sequence[s
 
 
 def category_of(attributes: Attributes | None) -> str | None:
-    return next(iter(values_of(attributes, CATEGORY)), None)
+    return next(filter(None, values_of(attributes, CATEGORY)), None)

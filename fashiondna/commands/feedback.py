@@ -65,7 +65,7 @@ def feedback(
     repeated = None if new is None else run.published - new
     counts = {"new": new, "repeated": repeated, "forgotten": run.forgotten, "refused": refused}
     if as_json:
-        listed = [{"line": each.row.line, "reason": each.reason} for each in bad]
+        listed = [{"line": each.line, "reason": each.reason} for each in bad]
         print_json({"published": run.published, **counts, "bad_rows": listed})
     else:
         print(
@@ -90,11 +90,11 @@ def _read(file: "FeedbackFile") -> "tuple[Spool, list[BadRow], int]":
             refused += len(more)
             update(spool.rows + refused)
     for each in bad[:BAD_ROWS_SHOWN]:
-        say(f"line {each.row.line}: {each.reason}")
+        say(f"line {each.line}: {each.reason}")
     if refused > BAD_ROWS_SHOWN:
         say(f"{refused - BAD_ROWS_SHOWN:,} more rows are bad.")
     if bad and not spool.rows:
-        raise FashionDNAError(f"no row gave an event; line {bad[0].row.line}: {bad[0].reason}")
+        raise FashionDNAError(f"no row gave an event; line {bad[0].line}: {bad[0].reason}")
     if bad and "event_id" not in file.positions:
         say(
             "Import the mended rows in a file of their own: a changed file is new, and all of it counts again."

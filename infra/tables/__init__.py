@@ -1,9 +1,11 @@
-"""Tables as people save them: CSV, TSV, Excel and Parquet."""
+"""Tables as people save them: CSV, TSV, Excel, Parquet and JSON."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 from infra.errors import FashionDNAError
+from infra.tables import json_rows
+from infra.tables.delimited import read_delimited
 from infra.tables.options import TableOptions
 from infra.tables.rows import Row, Table, column_key
 
@@ -29,6 +31,6 @@ def open_table(path: Path, known: Collection[str], options: TableOptions) -> Tab
         from infra.tables.parquet import read_parquet
 
         return read_parquet(path)
-    from infra.tables.delimited import read_delimited
-
+    if suffix in json_rows.SUFFIXES:
+        return json_rows.read_json_table(path, known, options.encoding)
     return read_delimited(path, known, options)

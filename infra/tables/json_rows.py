@@ -1,7 +1,6 @@
 """JSON objects as a table's rows."""
 
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,6 @@ SUFFIXES = (".jsonl", ".ndjson", ".json")
 # Unknown names are kept only to be shown, and each line may bring new ones.
 UNKNOWN_COLUMNS = 30
 
-_key = lru_cache(maxsize=4096)(column_key)
-
 
 def read_json_table(path: Path, known: Collection[str], encoding: str | None) -> Table:
     """Objects leave fields out, so a first pass over the file finds the columns. Only `known` ones are read."""
@@ -30,8 +27,8 @@ def read_json_table(path: Path, known: Collection[str], encoding: str | None) ->
         if isinstance(fields := _object(text), dict) and fields.keys() != last:
             last = fields.keys()
             for name in fields:
-                if _key(name) in known or len(names) < UNKNOWN_COLUMNS:
-                    names.setdefault(_key(name), name)
+                if column_key(name) in known or len(names) < UNKNOWN_COLUMNS:
+                    names.setdefault(column_key(name), name)
     if not names:
         raise FashionDNAError(f"{path} is empty" if empty else f"{path} has no line that is a JSON object")
     positions = {key: at for at, key in enumerate(names) if key in known}
@@ -58,7 +55,7 @@ def _rows(path: Path, encoding: str | None, positions: dict[str, int], width: in
         cells: list[Cell] = [""] * width
         problem = None
         for name, value in fields.items():
-            if (at := positions.get(_key(name))) is None:
+            if (at := positions.get(column_key(name))) is None:
                 continue
             if type(value) is str:
                 cells[at] = value

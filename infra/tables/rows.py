@@ -1,13 +1,14 @@
 """A table's header and rows, whatever file they came from."""
 
 import csv
-import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
 from typing import NamedTuple
+
+from infra.attributes import folded
 
 # A spreadsheet's numbers stay numbers, since their text could be misread as thousands.
 Cell = str | float
@@ -38,8 +39,8 @@ class Table:
 
 
 def column_key(name: Cell) -> str:
-    """The same for `Image URL`, ` image_url` and `imageUrl`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    """As an attribute's name is folded, once full-width letters and loose accents are plain again."""
+    return folded(unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def text_of(cell: Cell) -> str:

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from infra.tables.options import DateOrder, DecimalMark
 from infra.tables.rows import LIST_SEPARATOR, Cell, text_of
@@ -21,6 +22,8 @@ _ROUNDED_CODE = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 _QUOTED_LIST = re.compile(r"""\[\s*(["'].*["'])?\s*\]""", re.DOTALL)
 _STATES_ITS_ORDER = re.compile(r"^\d{4}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})(?!\d),?(.*)")
+# The minutes and seconds of a time of day, and not of a zone's offset.
+_PAST_THE_HOUR = re.compile(r"(?<![\d:+-])(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d{1,6})?))?(?![\d:]|[.,]\d)")
 
 
 class AmbiguousDateError(ValueError):
@@ -99,13 +102,21 @@ def to_moment(cell: Cell, order: DateOrder | None = None) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        moment = _spelled_moment(_year_first(text, order))
+        moment = _by_its_hour(text, order)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def needs_date_order(cell: Cell) -> bool:
     """Whether it is written as 31/01/2026 is, in a way that leaves some days in doubt."""
     return bool(_NUMERIC_DATE.fullmatch(str(cell).strip()))
+
+
+def _by_its_hour(text: str, order: DateOrder | None) -> datetime:
+    """dateutil reads 4,000 a second, and a file of events has a time of its own in each row, but few hours."""
+    if not (clock := _PAST_THE_HOUR.search(text)):
+        return _spelled_moment(text, order)
+    hour = _spelled_moment(f"{text[: clock.end(1)]}:00{text[clock.end() :]}", order)
+    return hour + timedelta(minutes=int(clock[2]), seconds=float(clock[3] or 0))
 
 
 def _year_first(text: str, order: DateOrder | None) -> str:
@@ -126,11 +137,12 @@ def _year_first(text: str, order: DateOrder | None) -> str:
     return f"{readings.pop()} {numeric[4]}"
 
 
-def _spelled_moment(text: str) -> datetime:
+@lru_cache(2**15)
+def _spelled_moment(text: str, order: DateOrder | None) -> datetime:
     from dateutil import parser
 
     # dateutil reads GMT+2 as POSIX does, two hours behind.
-    text = re.sub(r"(?:GMT|UTC)(?=[+-])", "", text)
+    text = re.sub(r"(?:GMT|UTC)(?=[+-])", "", _year_first(text, order))
     with suppress(ValueError, ArithmeticError):
         # It also fills what is missing from a default, so two defaults give that away.
         one, other = (

@@ -1,7 +1,6 @@
 """A file's rows as events, a column at a time: each distinct value is read once."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from infra.errors import FashionDNAError
-from infra.tables import Row, json_rows, open_table
+from infra.tables import Row, open_table
 from infra.tables.rows import Cell
 from infra.tables.values import AmbiguousDateError, needs_date_order
 from producers.feedback.fields import FeedbackOptions, find_columns, known_columns, parser_of
@@ -26,7 +25,7 @@ TELLING_CONSTANTS = ("aspect", "fit", "positive")
 
 @dataclass(frozen=True)
 class BadRow:
-    row: Row
+    line: int
     reason: str
 
 
@@ -36,12 +35,7 @@ class FeedbackFile:
     def __init__(self, path: Path, options: FeedbackOptions) -> None:
         if path.exists() and not path.is_file():
             raise FashionDNAError(f"{path} is not a file; name one file of feedback")
-        known = known_columns(options)
-        self._table = (
-            json_rows.read_json_table(path, known, options.encoding)
-            if path.suffix.lower() in json_rows.SUFFIXES
-            else open_table(path, known, options)
-        )
+        self._table = open_table(path, known_columns(options), options)
         self.header = self._table.header
         self.positions = find_columns(self.header, options)
         self._parsers = {name: parser_of(name, options) for name in SCHEMA}
@@ -85,7 +79,7 @@ class FeedbackFile:
             pl.col("event_id").fill_null(pl.format(f"{self._name}-{{}}", pl.col("at") + first_number + 1)),
             pl.col("quantity").fill_null(1),
         )
-        return events.select(SCHEMA.names()), [BadRow(rows[at], reasons[at]) for at in sorted(reasons)]
+        return events.select(SCHEMA.names()), [BadRow(rows[at].line, reasons[at]) for at in sorted(reasons)]
 
     def _column(
         self, name: str, cells: list[Cell], rows: Sequence[Row], reasons: dict[int, str]
@@ -104,9 +98,7 @@ class FeedbackFile:
                 reasons[at] = f"{heading}:{shown} {errors[cell]}"
         doubtful = [cell for cell, error in errors.items() if isinstance(error, AmbiguousDateError)]
         # Where the whole file is written so, the rest would be only the second half of each month.
-        if doubtful and 2 * sum(n for cell, n in Counter(cells).items() if needs_date_order(cell)) > len(
-            cells
-        ):
+        if doubtful and 2 * sum(map(needs_date_order, cells)) > len(cells):
             cell = doubtful[0]
             raise FashionDNAError(f"line {rows[cells.index(cell)].line}: {heading}: {cell!r} {errors[cell]}")
         return pl.Series([values[cell] for cell in cells], dtype=SCHEMA[name])

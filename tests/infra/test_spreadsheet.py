@@ -17,3 +17,4 @@ def test_an_attribute_is_found_under_a_shops_own_spelling():
         category_of([("Product Type", ["Dress", "Sale"]), ("type", ["simple"]), ("category", [])]) == "Dress"
     )
     assert (values_of({"Vendor": ["Acme"]}, BRAND), category_of(None)) == (["Acme"], None)
+    assert [category_of({"category": values}) for values in ([""], ["", "Coat"])] == [None, "Coat"]

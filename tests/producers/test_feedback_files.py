@@ -26,7 +26,7 @@ def read(path, text=None, **options):
         path.write_text(text, newline="")
     chunks = list(FeedbackFile(path, FeedbackOptions(**options)).chunks())
     events = pl.concat([reading.SCHEMA.to_frame(), *(events for events, _ in chunks)])
-    return events, {each.row.line: each.reason for _, bad in chunks for each in bad}
+    return events, {each.line: each.reason for _, bad in chunks for each in bad}
 
 
 def values(events):

@@ -61,6 +61,20 @@ def test_a_doubtful_date_is_not_guessed(cell):
         to_moment(cell)
 
 
+@pytest.mark.parametrize(
+    "cell, expected",
+    [
+        ("1/31/2026 12:05:09 AM", "00:05:09"),
+        ("1/31/2026 12:59 PM", "12:59:00"),
+        ("31.01.2026 9:07:01.25", "09:07:01.250000"),
+        ("31 Jan 2026 14:10 +05:30", "08:40:00"),
+        ("2026/01/31-14:10:20 UTC", "14:10:20"),
+    ],
+)
+def test_minutes_and_seconds_are_kept_and_an_offsets_are_not_taken_for_them(cell, expected):
+    assert to_moment(cell).astimezone(UTC).isoformat() == f"2026-01-31T{expected}+00:00"
+
+
 def test_the_date_order_is_obeyed():
     days = [to_moment("01/02/03", order).date().isoformat() for order in ("dmy", "mdy", "ymd")]
     assert days == ["2003-02-01", "2003-01-02", "2001-02-03"]
