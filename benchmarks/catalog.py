@@ -74,6 +74,11 @@ def as_shopify(variant: Record) -> Record:
     }
 
 
+def as_article(variant: Record) -> Record:
+    """Each row is an event of its own, which is the most work."""
+    return variant | {"article_id": variant["sku"]}
+
+
 def write_csv(path: Path, rows: int, convert: Callable[[Record], Record] = dict) -> None:
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
@@ -132,6 +137,7 @@ WRITERS: dict[str, Callable[[Path, int], None]] = {
     "shopify.csv": partial(write_csv, convert=as_shopify),
     "merchant.xml": write_feed,
     "table.csv": write_csv,
+    "articles.csv": partial(write_csv, convert=as_article),
     "table.parquet": write_parquet,
     "table.xlsx": write_excel,
 }

@@ -34,8 +34,11 @@ def _catalog_options(
 ) -> "CatalogOptions":
     from infra.catalog import CatalogOptions
 
+    columns: dict[str, str] = {}
+    for field, names in pairs(column, "--column"):  # a field that is given twice has both columns
+        columns[field] = f"{columns[field]},{names}" if field in columns else names
     return CatalogOptions(
-        columns=dict(pairs(column, "--column")),
+        columns=columns,
         images=images,
         source=source,
         date_order=date_order,

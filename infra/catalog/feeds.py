@@ -1,6 +1,7 @@
 """Google Merchant's XML feeds, RSS and Atom, as a table."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NoReturn
 from xml.parsers import expat
@@ -12,36 +13,24 @@ from infra.tables.text import ENCODING_ADVICE
 from schemas import limits
 
 COLUMNS = (
-    *(
-        "id",
-        "item_group_id",
-        "title",
-        "link",
-        "price",
-        "image_link",
-        "additional_image_link",
-        "gtin",
-        "brand",
-    ),
-    *(
-        "product_type",
-        "google_product_category",
-        "color",
-        "size",
-        "pattern",
-        "material",
-        "gender",
-        "age_group",
-    ),
+    *("id", "item_group_id", "title", "link", "price", "image_link", "additional_image_link", "gtin"),
+    *("brand", "product_type", "google_product_category"),
+    *("color", "size", "pattern", "material", "gender", "age_group"),
 )
-_REPEATABLE = ("additional_image_link", "gtin", "product_type")
+_REPEATABLE = set(map(column_key, ("additional_image_link", "gtin", "product_type")))
 _CHUNK_BYTES = 1 << 16
 
 
 def read_feed(path: Path, extra_columns: Mapping[str, str], encoding: str | None) -> Table:
-    extra = [name for name in extra_columns.values() if column_key(name) not in map(column_key, COLUMNS)]
+    named = (name for names in extra_columns.values() for name in names.split(","))
+    extra = [name for name in named if column_key(name) not in map(column_key, COLUMNS)]
     header = [*COLUMNS, *extra]
     return Table(header, _rows(path, header, encoding))
+
+
+@lru_cache(1024)
+def _element(tag: str) -> str:
+    return column_key(tag.rpartition(":")[2])
 
 
 def _rows(path: Path, header: list[str], encoding: str | None) -> Iterator[Row]:
@@ -68,7 +57,7 @@ class _Items:
 
     def __init__(self, path: Path, header: list[str], encoding: str | None) -> None:
         self._path = path
-        self._elements = [name.rpartition(":")[2].lower() for name in header]
+        self._elements = [_element(name) for name in header]
         self._parser = expat.ParserCreate(encoding)
         self._parser.buffer_text = True
         self._parser.StartElementHandler = self._start
@@ -112,12 +101,12 @@ class _Items:
         elif (
             self._depth == self._item_depth + 1 and self._item_depth and (text := "".join(self._text).strip())
         ):
-            prefix, _, name = tag.rpartition(":")
+            name = _element(tag)
             if name not in self._values:
                 self._values[name] = text
             elif name in _REPEATABLE:
                 self._values[name] += LIST_SEPARATOR + text
-            elif prefix:  # Google's own <g:id> outranks Atom's <id>.
+            elif ":" in tag:  # Google's own <g:id> outranks Atom's <id>.
                 self._values[name] = text
         self._depth -= 1
 

@@ -64,16 +64,8 @@ class GoogleMerchant(Layout):
                     variant.attributes["sku"] = [variant.article_id]
         for alike in by_colour.values():
             for option in _OTHER_OPTIONS:
-                if (
-                    len(
-                        {
-                            str(each.attributes[option]).casefold()
-                            for each in alike
-                            if option in each.attributes
-                        }
-                    )
-                    > 1
-                ):
+                values = [each.attributes[option] for each in alike if option in each.attributes]
+                if len({str(each).casefold() for each in values}) > 1:
                     for variant in alike:
                         variant.name_look_by(option)
         return Style(key.strip(), variants)

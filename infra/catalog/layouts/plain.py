@@ -68,10 +68,9 @@ class PlainTable(Layout):
 
 
 def _refuse_mixed_colourways(article_id: str, variants: list[Variant]) -> None:
-    first, *others = [each for each in variants if "colour" in each.attributes and each.images] or variants[
-        :1
-    ]
-    for other in others:
+    pictured = [each for each in variants if "colour" in each.attributes and each.images]
+    for other in pictured[1:]:
+        first = pictured[0]
         if other.images != first.images and _colour(other).casefold() != _colour(first).casefold():
             other.problem = (
                 f"{article_id} is {_colour(other)} here and {_colour(first)} on line {first.row.line}; "

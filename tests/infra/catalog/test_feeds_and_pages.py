@@ -56,6 +56,16 @@ def test_a_pattern_enters_the_id_only_where_it_tells_variants_apart(read):
     assert list(read("f.csv", feed)) == ["T-Red-Dots", "T-Red-Plain", "T-Blue"]
 
 
+def test_a_feeds_own_elements_are_mapped_as_a_tables_columns_are(read):
+    own = "<g:custom_label_0>SS27</g:custom_label_0><Lookbook>https://s.example/l.jpg</Lookbook></item>"
+    columns = {"season": "Custom label 0", "images": "lookbook,image_link"}
+    cap = read("f.xml", RSS.replace("</item>", own), columns=columns)["T"]
+    assert (cap.attributes["season"], cap.images) == (
+        ["SS27"],
+        ["https://s.example/l.jpg", COMMON["image_link"]],
+    )
+
+
 def test_a_bad_item_is_reported_with_its_line(read):
     [bad] = read("f.xml", RSS.replace("<g:id>T</g:id>", "")).bad
     assert (bad.line, bad.reason) == (3, "the row has no id")
