@@ -1,6 +1,5 @@
-"""`python -m benchmarks.feedback DATA speed` imports a million simulated rows into a whole running system."""
+"""`python -m benchmarks.feedback` imports a million simulated rows into a whole running system."""
 
-import argparse
 import json
 import time
 import uuid
@@ -86,10 +85,6 @@ def speed(scratch: Path) -> Iterator[tuple[str, str]]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="not read: the rows are simulated")
-    parser.add_argument("part", nargs="?", choices=["speed"])
-    parser.parse_args()
     print(f"{processor()}\n\n| Measure | Figure |\n| --- | --- |")
     with TemporaryDirectory() as folder:
         for what, figure in speed(Path(folder)):

@@ -47,9 +47,8 @@ def fit(feedback: pl.DataFrame, articles: pa.Table) -> SeasonFit:
     histories = sample_histories(feedback, list(rows))
     # Those with photos come first, so that the rows of `compared` are the first rows of everything else.
     pictured = [article_id for article_id in histories if article_id in rows]
-    ordered = [histories[each] for each in pictured] + [
-        h for each, h in histories.items() if each not in rows
-    ]
+    others = [article_id for article_id in histories if article_id not in rows]
+    ordered = [histories[article_id] for article_id in pictured + others]
     likeness, looks = None, None
     if len(pictured) >= FEWEST_WITH_PHOTOS:
         articles = articles.take([rows[each] for each in pictured])

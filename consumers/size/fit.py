@@ -14,11 +14,13 @@ from infra.attributes import category_of
 from infra.errors import FashionDNAError
 from infra.settings import Settings
 from infra.stores.catalogue import read_articles, vectors_of
+from infra.stores.lake import sql_text
 from pipeline.scoring.simulated import feedback_to_fit
 
 
 def refit(settings: Settings, version: str) -> bytes:
-    units = _units(feedback_to_fit(settings, ["article_id", "kind", "fit", "quantity"]))
+    of_buyers = f"kind IN ({', '.join(map(sql_text, KINDS))}) AND quantity > 0"  # most rows are views
+    units = _units(feedback_to_fit(settings, ["article_id", "kind", "fit", "quantity"], of_buyers))
     if not any(units[remark].sum() for remark in REMARKS):
         raise FashionDNAError(
             "no feedback says how an article fits; import returns or ratings with a `fit` column first"
@@ -45,12 +47,11 @@ def refit(settings: Settings, version: str) -> bytes:
 
 
 def _units(feedback: pa.Table) -> pl.DataFrame:
-    """For each article with a buyer, the sums of its timeline's columns."""
+    """For each article, the sums of its timeline's columns."""
     quantity, kind = pl.col("quantity"), pl.col("kind")
     sums = {name: kind == name for name in KINDS} | {name: pl.col("fit") == name for name in REMARKS}
     return (
         pl.LazyFrame(feedback)
-        .filter(kind.is_in(KINDS), quantity > 0)
         .group_by("article_id")
         .agg((quantity * counted).sum().alias(name) for name, counted in sums.items())
         .collect()

@@ -32,16 +32,17 @@ def sheet(settings: Settings, version: str) -> list[list[object]]:
 
 
 def returns_until_flag(flags: Sequence[Row]) -> dict[str, float] | None:
-    """The means over the flags that photos had a part in. Where the category's prior has not raised a flag
-    yet, all the returns so far are counted for it."""
-    pairs = [
-        (
-            row["returns_until_flag"],
-            row["said_too_small"] + row["said_too_large"] if unaided is None else unaided,
-        )
-        for row in flags
-        for unaided in [row["returns_until_flag_without_photos"]]
-        if row["prior"] == "photos" and row["buyers"]
-    ]
-    means = [round(fmean(column), 1) for column in zip(*pairs, strict=True)]
-    return {"with_photos": means[0], "without_photos": means[1]} if pairs else None
+    """The means over the flags that photos had a part in."""
+    aided = [row for row in flags if row["prior"] == "photos" and row["buyers"]]
+    if not aided:
+        return None
+    return {
+        "with_photos": round(fmean(row["returns_until_flag"] for row in aided), 1),
+        "without_photos": round(fmean(map(_returns_without_photos, aided)), 1),
+    }
+
+
+def _returns_without_photos(row: Row) -> int:
+    """Where the category's prior has not raised the flag yet, all the returns so far."""
+    needed = row["returns_until_flag_without_photos"]
+    return int(row["said_too_small"] + row["said_too_large"] if needed is None else needed)

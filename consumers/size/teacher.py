@@ -18,9 +18,7 @@ FEWEST_SHOP_ARTICLES = 4
 class BaseRates(NamedTuple):
     shop: Floats  # [2]: the usual shares of too small and too large
     categories: Floats  # [categories, 2]
-    confidence: (
-        Floats  # [articles, 2]: how much of the spread of such shares is the articles', and not chance
-    )
+    confidence: Floats  # [articles, 2]: how much of the spread of such shares is not chance
 
 
 def base_rates(outcomes: Floats, category: NDArray[np.intp]) -> BaseRates:

@@ -1,6 +1,5 @@
 """Seasons and lifecycles."""
 
-import sys
 from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fashiondna.terminal import AsJson, connected, print_json, print_table, say
+from fashiondna.terminal import AsJson, connected, print_json, print_table
 
 app = typer.Typer(
     help="Demand through the year and after a launch, from photos and sales.", no_args_is_help=True
@@ -115,20 +114,9 @@ def export(
     """Write the coming season starts as CSV, by category, each with the week to order by."""
     from consumers.season import planning
     from consumers.season.scorer import SeasonScorer
-    from fashiondna.scoring import catch_up
-    from infra.kafka.switch import read_switch
-    from infra.spreadsheet import to_csv
+    from fashiondna.scoring import catch_up, write_sheet
 
     outlook = planning.Outlook(today.date() if today else date.today(), lead_weeks, weeks)
     with connected() as kafka:
-        catch_up(kafka, SeasonScorer())
-        version = read_switch(kafka).live
-    headings, rows = planning.sheet(kafka.settings, version, outlook, totals)
-    if out:
-        out.write_bytes(to_csv(headings, rows))
-        say(f"Wrote {len(rows):,} season starts to {out}.")
-    if as_json:
-        plain = ([str(cell) if isinstance(cell, date) else cell for cell in row] for row in rows)
-        print_json([dict(zip(headings, row, strict=True)) for row in plain])
-    elif not out:
-        sys.stdout.buffer.write(to_csv(headings, rows))
+        headings, rows = planning.sheet(kafka.settings, catch_up(kafka, SeasonScorer()), outlook, totals)
+    write_sheet("season starts", headings, rows, out, as_json)

@@ -1,12 +1,12 @@
 """Size advice."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from fashiondna.catalog_options import Encoding, Sheet
 from fashiondna.terminal import AsJson, connected, plain, print_json, print_table, say
 
 app = typer.Typer(help="Size advice from photos and returns.", no_args_is_help=True)
@@ -22,6 +22,8 @@ def fit(
             help="A table of article_id and category, for articles without photos. Kept for later fits."
         ),
     ] = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Learn base rates and SizeNet from the feedback so far, and rescore the catalogue."""
@@ -32,10 +34,11 @@ def fit(
     from consumers.size.scorer import SizeScorer
     from fashiondna.scoring import fit_and_rescore
     from infra.kafka.switch import read_switch
+    from infra.tables import TableOptions
 
     with connected() as kafka:
         if categories:
-            listed, problems = read_categories(categories)
+            listed, problems = read_categories(categories, TableOptions(encoding=encoding, sheet=sheet))
             save_categories(kafka.settings, listed)
             for problem in problems[:REASONS_SHOWN]:
                 say(problem)
@@ -57,11 +60,8 @@ def fit(
         print("Photos do not predict this shop's size returns, so estimates start from the base rates.")
     print(f"{len(flags):,} flags are raised; `fashiondna size export` lists them.")
     if needed:
-        print(
-            "Returns until a flag: {with_photos:g} with SizeNet's prior, {without_photos:g} without.".format(
-                **needed
-            )
-        )
+        aided, unaided = needed["with_photos"], needed["without_photos"]
+        print(f"Returns until a flag: {aided:g} with SizeNet's prior, {unaided:g} without.")
 
 
 def show_sizes(scores: Sequence[dict[str, Any]]) -> None:
@@ -103,17 +103,8 @@ def export(
     """Write the raised flags as CSV, those that cost the most returns first."""
     from consumers.size.report import EXPORTED, sheet
     from consumers.size.scorer import SizeScorer
-    from fashiondna.scoring import catch_up
-    from infra.kafka.switch import read_switch
-    from infra.spreadsheet import to_csv
+    from fashiondna.scoring import catch_up, write_sheet
 
     with connected() as kafka:
-        catch_up(kafka, SizeScorer())
-        rows = sheet(kafka.settings, read_switch(kafka).live)
-    if out:
-        out.write_bytes(to_csv(EXPORTED, rows))
-        say(f"Wrote {len(rows):,} flags to {out}.")
-    if as_json:
-        print_json([dict(zip(EXPORTED, row, strict=True)) for row in rows])
-    elif not out:
-        sys.stdout.buffer.write(to_csv(EXPORTED, rows))
+        rows = sheet(kafka.settings, catch_up(kafka, SizeScorer()))
+    write_sheet("flags", EXPORTED, rows, out, as_json)

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.season_shop import rows, true_curve
+from benchmarks.season.simulation import rows, true_curve
 from benchmarks.system import eventually
 from tests.support import write_catalog
 
@@ -30,6 +30,7 @@ def fitted(system, photos, tmp_path_factory):
     events = [
         {
             "article_id": each,
+            "title": each.title(),
             "images": [str(photo)],
             "attributes": {"Product Type": CATEGORY if SOLD.get(each) == "summer" else "season test"},
         }
@@ -67,6 +68,10 @@ def test_the_export_gives_the_week_to_order_by_and_no_formula(system, web):
     for row in swimwear:
         assert abs(int(row["start_week"]) - 18) <= 2
         assert int(row["order_by_week"]) == int(row["start_week"]) - 6
+    listed = web.get("season/starts/articles", params=OUTLOOK | {"category": CATEGORY}).json()
+    assert [(each["start"]["article_id"], each["start"]["title"]) for each in listed] == [
+        (row["article_id"], row["title"]) for row in swimwear
+    ]
     assert web.get("season/starts", params={"from": "9999-12-31"}).status_code == 400
 
 

@@ -42,7 +42,7 @@ def fitted(system, photos, tmp_path_factory):
     events = [event for name, small in shares.items() for event in history(name, small, chance)]
     system.run("feedback", write_catalog(folder / "feedback.jsonl", events), "--wait")
     (folder / "categories.csv").write_text(
-        "Item ID;Product Type\nsize-unseen-1;Size test\nsize-unseen-2;;too;long\n"
+        "Item ID;Product Type\n'size-unseen-1;Size test\nsize-unseen-2;;too;long\n"
     )
     assert "line 3" in system.attempt("size", "fit", "--categories", folder / "categories.csv").stderr
     system.run("season", "fit")
@@ -50,7 +50,7 @@ def fitted(system, photos, tmp_path_factory):
 
 def test_the_command_the_topic_the_api_and_the_export_agree(system, web, fitted):
     ids = [TIGHT, TRUE, NEW, "size-unseen-0"]
-    *shown, unknown = system.run("size", "show", *ids, "size-never-heard-of")
+    *shown, unknown = system.run("size", "show", *ids, "size-never-heard-of-\udcff")
     published = system.in_topic("scores.size")
     assert (
         shown

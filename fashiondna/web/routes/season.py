@@ -1,5 +1,6 @@
 """Seasons, and when to order for them."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated
 
@@ -47,7 +48,7 @@ def season_score(shop: ShopNow, article_id: str) -> SeasonScore:
 @router.get("/starts")
 def season_starts(shop: ShopNow, outlook: Coming) -> list[CategoryStart]:
     """How many articles of each category come into season in each coming week, and when to order them by."""
-    return planning.totals(planning.read_starts(shop.settings, shop.version, outlook))
+    return planning.read_totals(shop.settings, shop.version, outlook)
 
 
 @router.get("/starts/articles")
@@ -58,10 +59,13 @@ def starting_articles(
     k: Count = 24,
 ) -> list[Starting]:
     """A category's articles, soonest first."""
-    starts = planning.read_starts(shop.settings, shop.version, outlook)
-    starts = [each for each in starts if each.category == category][:k]
+    starts = planning.read_category(shop.settings, shop.version, outlook, category)[:k]
     cards = shop.space.cards([each.article_id for each in starts])
-    return [Starting(article=cards.get(each.article_id), start=each) for each in starts]
+    found = ((cards.get(each.article_id), each) for each in starts)
+    return [
+        Starting(article=card, start=replace(start, title=card.title) if card else start)
+        for card, start in found
+    ]
 
 
 @router.get("/starts.csv", response_class=Response)

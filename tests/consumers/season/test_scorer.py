@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.season import error
-from benchmarks.season_scoring import embeddings_table, scores, subjects
-from benchmarks.season_shop import MONDAY, last_year, rows, simulate, true_curve
+from benchmarks.season.quality import error
+from benchmarks.season.scoring import embeddings_table, scores, subjects
+from benchmarks.season.simulation import MONDAY, last_year, rows, simulate, true_curve
 from consumers.season.fit import fit
 from consumers.season.scorer import SeasonScorer
 from consumers.season.timing import weeks_apart

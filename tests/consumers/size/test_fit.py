@@ -5,9 +5,11 @@ import pytest
 from deltalake import write_deltalake
 
 from consumers.size.fit import refit
+from consumers.size.listed import read_categories
 from consumers.size.model import SizeModel
 from infra.errors import FashionDNAError
 from infra.stores.lake import open_table
+from infra.tables import TableOptions
 from pipeline.scoring.simulated import has_real_feedback
 from producers.sample_shop.feedback import simulate_feedback
 from schemas import tables
@@ -36,3 +38,9 @@ def test_the_demos_history_stops_counting_once_there_is_real_feedback(settings, 
     )
     summary = SizeModel.of(refit(settings, "starter")).summary
     assert (summary.articles, summary.buyers) == (1, 3)
+
+
+def test_listed_categories_go_by_the_ids_that_feedback_has(tmp_path):
+    (path := tmp_path / "c.csv").write_text("SKU;Type\n'007;Größe\n4.00638E+12;Coat\n008;\n", "cp1252")
+    categories, (problem,) = read_categories(path, TableOptions(encoding="cp1252"))
+    assert (categories, problem[:7]) == ({"007": "Größe"}, "line 3:")

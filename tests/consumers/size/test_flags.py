@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from benchmarks.size_quality import NO_PHOTOS
+from benchmarks.size.quality import NO_PHOTOS
 from consumers.size import counts, flags
 from consumers.size.beliefs import Belief, chance_above, expected_shares, update
 from consumers.size.learning import learn

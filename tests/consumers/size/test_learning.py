@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from benchmarks import size_quality
+from benchmarks.size import quality
 from consumers.size import prior, student
 from consumers.size.learning import Photographed, learn
 from consumers.size.model import SizeModel
@@ -66,7 +66,7 @@ def test_photos_that_tell_nothing_are_left_out_though_colourways_look_and_fit_al
     "outcomes", [[[0, 0, 1]], [[1, 0, 0]], [[0, 5, 0], [0, 9, 0]], [[10**9, 0, 10**12]] * 3]
 )
 def test_a_tiny_or_lopsided_shop_still_gets_proper_shares(outcomes):
-    model = learn(np.array(outcomes, float), [None] * len(outcomes), size_quality.NO_PHOTOS)
+    model = learn(np.array(outcomes, float), [None] * len(outcomes), quality.NO_PHOTOS)
     (score,) = SizeScorer().score(model, "v", [Subject("new", None, np.ones(128, "f"), {})])
     assert min(score.too_small, score.too_large) >= 0
     assert score.too_small + score.too_large < 1
@@ -87,12 +87,11 @@ def test_a_damaged_fit_asks_for_a_new_one():
 
 
 def test_ten_real_reviews_tell_more_than_their_raw_share(shared_data):
-    first, later, categories = size_quality.first_and_later_reviews(
+    first, later, categories = quality.first_and_later_reviews(
         shared_data / "fit-renttherunway/fit_feedback.parquet"
     )
     ours, raw = (
-        size_quality.judge(shares, later)
-        for shares in (size_quality.shares_from(first, categories), first[:, :2] / 10)
+        quality.judge(shares, later) for shares in (quality.shares_from(first, categories), first[:, :2] / 10)
     )
     assert ours["mean AUC"] > raw["mean AUC"] + 0.005
     assert ours["calibration error"] < raw["calibration error"] / 2

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import size_simulation as simulation
 from benchmarks.datasets import Article
+from benchmarks.size import simulation
 from consumers.size.beliefs import Belief, chance_above, expected_shares, update
 from consumers.size.counts import Floats
 from consumers.size.flags import RAISE_AT, bars

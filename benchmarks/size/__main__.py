@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from benchmarks import size_quality, size_simulation
 from benchmarks.datasets import read_articles
 from benchmarks.limit import processor
-from benchmarks.scorers import speed
+from benchmarks.size import quality, simulation
+from benchmarks.size.speed import speed
 from benchmarks.system import System
 
 PHOTO_SETS = ("myntra", "luma", "visuelle")
@@ -29,19 +29,19 @@ def table(first_heading: str, rows: dict[str, dict[str, float]]) -> Iterator[str
 
 
 def real_feedback(data: Path) -> dict[str, dict[str, float]]:
-    first, later, categories = size_quality.first_and_later_reviews(
+    first, later, categories = quality.first_and_later_reviews(
         data / "fit-renttherunway" / "fit_feedback.parquet"
     )
     return {
-        "The raw share": size_quality.judge(first[:, :2] / first.sum(1, keepdims=True), later),
-        "Size Flags, without categories": size_quality.judge(
-            size_quality.shares_from(first, [None] * len(first)), later
+        "The raw share": quality.judge(first[:, :2] / first.sum(1, keepdims=True), later),
+        "Size Flags, without categories": quality.judge(
+            quality.shares_from(first, [None] * len(first)), later
         ),
-        "Size Flags": size_quality.judge(size_quality.shares_from(first, categories), later),
+        "Size Flags": quality.judge(quality.shares_from(first, categories), later),
     }
 
 
-def real_photos(data: Path, scratch: Path) -> size_quality.Photos:
+def real_photos(data: Path, scratch: Path) -> quality.Photos:
     articles, sets, vectors = [], [], []
     for name in PHOTO_SETS:
         System(scratch).run("embed", data / name / "catalog.jsonl", "--out", scratch / f"{name}.parquet")
@@ -52,17 +52,14 @@ def real_photos(data: Path, scratch: Path) -> size_quality.Photos:
             articles.append(article)
             sets.append(name)
             vectors.append(embedded[article.article_id])
-    looks = np.array([size_simulation.measure(article.photos[0]) for article in articles])
-    return size_quality.Photos(articles, sets, np.array(vectors, np.float32), looks)
+    looks = np.array([simulation.measure(article.photos[0]) for article in articles])
+    return quality.Photos(articles, sets, np.array(vectors, np.float32), looks)
 
 
-def simulated_returns(photos: size_quality.Photos) -> dict[str, dict[str, float]]:
+def simulated_returns(photos: quality.Photos) -> dict[str, dict[str, float]]:
     rows = {}
     for look, told in SCENARIOS:
-        runs = [
-            size_quality.returns_needed(photos, size_simulation.LOOKS.index(look), told, seed)
-            for seed in SEEDS
-        ]
+        runs = [quality.returns_needed(photos, simulation.LOOKS.index(look), told, seed) for seed in SEEDS]
         rows[f"{look}, {told:.0%}" if told else "nothing"] = {
             name: fmean(run[name] for run in runs) for name in runs[0]
         }

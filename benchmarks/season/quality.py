@@ -1,9 +1,5 @@
-"""`python -m benchmarks.season DATA` measures how well seasons and lifecycles are foreseen.
+"""How well seasons and lifecycles are foreseen, by the very fit and scorer that the commands run."""
 
-It runs the very fit and scorer of `season fit` and `season show`. `benchmarks.scorers` measures their speed.
-"""
-
-import argparse
 import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -15,8 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchmarks.season_scoring import Looks, scores
-from benchmarks.season_shop import last_year, rows, simulate
+from benchmarks.season.scoring import Looks, scores
+from benchmarks.season.simulation import last_year, rows, simulate
 from benchmarks.system import System
 from consumers.season.curves import Floats, shares, smooth
 from consumers.season.timing import seasons, weeks_apart
@@ -160,13 +156,3 @@ def quality(data: Path) -> Iterator[Row]:
     yield from hermes(data, 2019)
     yield from renttherunway(data, 2017)
     yield from simulated(0)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("part", nargs="?", choices=["quality"])
-    data = parser.parse_args().data
-    print("| Measure | Ours | Baselines |\n| --- | --- | --- |")
-    for row in quality(data):
-        print(f"| {' | '.join(row)} |", flush=True)

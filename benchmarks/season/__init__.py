@@ -1,0 +1,1 @@
+"""Seasons and lifecycles, measured on real demand and on a simulated shop."""
