@@ -20,8 +20,9 @@ from torch import Tensor
 from benchmarks.datasets import read_articles
 from pipeline.model.colour import COLOUR_WIDTH
 from pipeline.model.encoder import PhotoEncoder
+from pipeline.model.hub import published_weights
 from pipeline.model.ranges import measure_ranges
-from pipeline.model.starter_build import RANGES_PREFIX, STARTER_SPEC, pretrained_weights
+from pipeline.model.starter_build import BACKBONE, BACKBONE_REVISION, RANGES_PREFIX, STARTER_SPEC
 from pipeline.photos.pixels import to_pixels
 
 Views = list[Image.Image]  # of one article
@@ -89,7 +90,7 @@ def _view_spread(articles: list[Tensor]) -> Tensor:
 @torch.no_grad()
 def fit(data: Path) -> dict[str, Tensor]:
     photo = PhotoEncoder(STARTER_SPEC).eval()
-    photo.load_backbone(pretrained_weights())
+    photo.load_backbone(published_weights(BACKBONE, BACKBONE_REVISION))
     everyday, studio = (
         [torch.from_numpy(np.stack([to_pixels(view, STARTER_SPEC.size) for view in views])) for views in each]
         for each in (everyday_articles(data), studio_articles(data))

@@ -63,7 +63,8 @@ def train(
         data = stage(folder, signature, "the catalogues", console)
         base = _base_model(start, options.seed, data, settings, console)
         try:
-            corpus = Corpus.open(build_once(data / "pack", partial(snapshot, inputs, settings, console)))
+            pack = build_once(data / "pack", partial(snapshot, inputs, settings, console))
+            corpus = Corpus.open(pack)
             notes = check_corpus(corpus, options)
         except FashionDNAError:
             shutil.rmtree(folder)  # or the next try would resume from the same lacking photos
@@ -71,7 +72,7 @@ def train(
         for note in notes:
             console.say(note)
         made_from = [base.fingerprint, settings.engine, options.seed, altered_per_photo(options)]
-        encoded = stage(data / "features", made_from, "the base model, the seed or the views", console)
+        encoded = stage(pack / "features", made_from, "the base model, the seed or the views", console)
         run = stage(encoded / "run", asdict(options), "the options", console)
         version = run / "version"
         shutil.rmtree(version, ignore_errors=True)
@@ -85,7 +86,7 @@ def train(
                 "version": start.backbone or base.version,
                 **(measure(before, Tagger.of(base)) if before else {}),
             },
-            "data": _describe(corpus, tagger, skipped_count(data / "pack")),
+            "data": _describe(corpus, tagger, skipped_count(pack)),
             "options": asdict(options),
             "final_losses": {loss: round(values[-1], 4) for loss, values in trained.history.items()},
             "notes": notes,

@@ -4,14 +4,12 @@ from typing import cast
 
 import timm
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from timm.models.vision_transformer import VisionTransformer, checkpoint_filter_fn
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from infra.errors import FashionDNAError, one_line
 from pipeline.detector.grid import CELL
+from pipeline.model.hub import published_weights
 
 ARCHITECTURE = "vit_small_patch14_reg4_dinov2"
 BACKBONE = f"timm/{ARCHITECTURE}.lvd142m"
@@ -29,12 +27,7 @@ class Backbone(nn.Module):
         super().__init__()
         # timm smooths the position table down to this size, so `forward` needs no antialiasing, which ONNX lacks.
         self.vit = cast(VisionTransformer, timm.create_model(ARCHITECTURE, img_size=24 * CELL))
-        try:
-            weights = load_file(hf_hub_download(BACKBONE, "model.safetensors", revision=BACKBONE_REVISION))
-        except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
-            raise FashionDNAError(
-                f"downloading {BACKBONE} from Hugging Face failed: {one_line(error)}"
-            ) from error
+        weights = published_weights(BACKBONE, BACKBONE_REVISION)
         self.vit.load_state_dict(checkpoint_filter_fn(weights, self.vit))
         self.register_buffer("mean", 255 * torch.tensor(MEAN)[:, None, None])
         self.register_buffer("std", 255 * torch.tensor(STD)[:, None, None])

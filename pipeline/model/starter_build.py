@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor
 
 from infra.errors import FashionDNAError
 from pipeline.model.encoder import FORM_WIDTH, TOKEN_WIDTH, Encoder, Fusion
 from pipeline.model.folder import Model
+from pipeline.model.hub import published_weights
 from pipeline.model.spec import Spec
 from pipeline.model.starter import STARTER_FINGERPRINT, STARTER_VERSION
 from pipeline.model.weights import save_model
@@ -29,18 +29,10 @@ RANGES_PREFIX = "ranges."
 COLOUR_WEIGHT = 0.5625
 
 
-def pretrained_weights() -> dict[str, Tensor]:
-    try:
-        return load_file(hf_hub_download(BACKBONE, "model.safetensors", revision=BACKBONE_REVISION))
-    except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
-        cause = " ".join(str(error).split())
-        raise FashionDNAError(f"downloading {BACKBONE} from Hugging Face failed: {cause}") from error
-
-
 def build_starter(folder: Path) -> Model:
     fitted = {name: value.float() for name, value in load_file(FITTED_FILE).items()}
     encoder = Encoder(STARTER_SPEC)
-    encoder.photo.load_backbone(pretrained_weights())
+    encoder.photo.load_backbone(published_weights(BACKBONE, BACKBONE_REVISION))
     _set_fusion(encoder.fusion, fitted)
     ranges = {
         name.removeprefix(RANGES_PREFIX): value.numpy()

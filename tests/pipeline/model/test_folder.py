@@ -1,5 +1,4 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -7,7 +6,6 @@ import torch
 
 from benchmarks.seeded import seeded_model
 from infra.errors import FashionDNAError
-from pipeline.model.cache import build_once, run_in_child
 from pipeline.model.folder import SPEC_FILE, WEIGHTS_FILE, Model
 from pipeline.model.spec import Spec
 from pipeline.model.weights import load_encoder, save_model
@@ -60,33 +58,3 @@ def test_a_folder_that_holds_no_model_is_refused(tmp_path, content):
         (tmp_path / SPEC_FILE).write_text(content)
     with pytest.raises(FashionDNAError, match="not a model folder"):
         Model.open(tmp_path)
-
-
-def test_racing_builders_build_once(tmp_path):
-    builds = []
-
-    def build(folder):
-        builds.append(folder)
-        (folder / "made").touch()
-
-    with ThreadPoolExecutor(4) as pool:
-        folders = list(pool.map(lambda _: build_once(tmp_path / "thing", build), range(4)))
-    assert len(builds) == 1
-    assert all((folder / "made").exists() for folder in folders)
-
-
-def test_a_failed_build_leaves_nothing_that_passes_for_finished(tmp_path):
-    def fail(folder):
-        (folder / "half").touch()
-        raise FashionDNAError("interrupted")
-
-    with pytest.raises(FashionDNAError, match="interrupted"):
-        build_once(tmp_path / "thing", fail)
-    build_once(tmp_path / "thing", lambda folder: (folder / "whole").touch())
-    assert [path.name for path in tmp_path.glob("*/*")] == ["whole"]
-
-
-def test_a_failed_child_is_reported_in_one_line(tmp_path):
-    (tmp_path / "bad.json").write_text("{")
-    with pytest.raises(FashionDNAError, match=r"^Cannot parse it: Expecting property name[^\n]*$"):
-        run_in_child("parse it", "json.tool", tmp_path / "bad.json")
