@@ -26,6 +26,8 @@ def load(model: Model, cache: Path) -> GpuEngine:
     # By default compiled kernels go to the temporary folder, and a reboot costs minutes of compiling.
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(cache / "engines" / "inductor")
     torch.backends.cudnn.benchmark = True
+    # Each version compiles a shape for each batch size, and by default torch stops compiling after eight.
+    torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit
     device = torch.device("cuda")
     dtype = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     encoder = load_encoder(model)

@@ -17,6 +17,8 @@ from pipeline.engines.hardware import usable_cores
 from pipeline.photos.decode import RENDITION_SIDE, PhotoError
 from pipeline.photos.pixels import Size
 
+# Resizing takes about 8 MB for each photo.
+RESIZED_AT_ONCE = 64
 # JFIF, two quantisation tables, then a baseline frame of three channels: no room for EXIF or a profile.
 _RENDITION_HEADER = re.compile(
     rb"\xff\xd8\xff\xe0\x00\x10JFIF\x00.{9}(?:\xff\xdb\x00\x43.{65}){2}\xff\xc0\x00\x11\x08(..)(..)\x03",
@@ -47,7 +49,9 @@ class Feed:
         on_device = [index for index, photo in enumerate(photos) if is_rendition(photo)]
         on_cpu = set(range(len(photos)))
         if decoded := self._decode_on_device([photos[index] for index in on_device]):
-            pixels[on_device] = batch_to_pixels(decoded, self._size)
+            for start in range(0, len(decoded), RESIZED_AT_ONCE):
+                part = slice(start, start + RESIZED_AT_ONCE)
+                pixels[on_device[part]] = batch_to_pixels(decoded[part], self._size)
             on_cpu.difference_update(on_device)
 
         results = self._pool.map(partial(try_read_pixels, size=self._size), [photos[i] for i in on_cpu])
@@ -65,6 +69,9 @@ class Feed:
         if not photos:
             return []
         encoded = [torch.frombuffer(bytearray(photo), dtype=torch.uint8) for photo in photos]
+        if self._device.type == "cuda":
+            # nvJPEG writes without waiting for our stream, into memory that queued work may still be reading.
+            torch.cuda.current_stream().synchronize()
         try:
             return list(torchvision.io.decode_jpeg(encoded, "RGB", self._device))
         except (RuntimeError, AttributeError) as error:  # AttributeError: torchvision plans to drop it

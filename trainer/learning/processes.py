@@ -21,6 +21,7 @@ def run_job(job: Job) -> None:
             return run_loop(job, on_gpu=gpus > 0)
         except torch.OutOfMemoryError:
             raise FashionDNAError("the GPU ran out of memory: lower --batch-size") from None
+    torch.cuda.empty_cache()  # of the engine that encoded the photos, on the first process's GPU
     with TemporaryDirectory(dir=job.checkpoint.parent) as meeting:
         try:
             spawn(_process, (job, gpus > 0, Path(meeting, "store")), processes)  # type: ignore[no-untyped-call]

@@ -1,5 +1,8 @@
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -31,6 +34,23 @@ def test_an_engine_that_cannot_run_is_an_error(monkeypatch, tiny, tmp_path, name
     monkeypatch.setitem(sys.modules, "tensorrt", None)
     with pytest.raises(FashionDNAError, match=message):
         choice.load_engine(name, tiny, tmp_path)
+
+
+def test_gpu_engines_load_one_at_a_time_and_fail_in_one_line(monkeypatch):
+    steps = []
+
+    def load(model, cache):
+        steps.append("begun")
+        time.sleep(0.05)
+        steps.append("ended")
+        raise RuntimeError("Failed to find\nC compiler")
+
+    monkeypatch.setattr(choice, "has_gpu", lambda: True)
+    monkeypatch.setitem(sys.modules, "pipeline.engines.cuda", SimpleNamespace(load=load))
+    with ThreadPoolExecutor(2) as pool:
+        loads = [pool.submit(choice.load_engine, "cuda", None, None) for _ in range(2)]
+    assert steps == ["begun", "ended"] * 2
+    assert str(loads[0].exception()) == "The cuda engine cannot start: Failed to find C compiler"
 
 
 def test_a_container_limit_caps_the_cores(tmp_path):

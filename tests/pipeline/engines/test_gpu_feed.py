@@ -75,6 +75,7 @@ def test_a_batch_that_the_decoder_refuses_loses_only_its_bad_photo():
 
 def test_padded_mixed_and_concurrent_batches_match_the_reference(tiny, monkeypatch):
     monkeypatch.setattr(gpu, "BATCH_SIZES", (2, 6))
+    monkeypatch.setattr("pipeline.engines.gpu_feed.RESIZED_AT_ONCE", 2)
     encoder, reference = load_encoder(tiny), ReferenceEngine(tiny)
     engine = gpu.GpuEngine(encoder, lambda pixels: lambda: encoder.photo(pixels), CPU)
     png = saved(opened(PHOTOS[8]), "PNG")

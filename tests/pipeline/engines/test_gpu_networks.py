@@ -51,7 +51,7 @@ def test_the_graph_for_tensorrt_is_half_precision_with_float32_norms_and_right(s
     assert input_types("Conv") == input_types("Gelu") == {onnx.TensorProto.FLOAT16}
     assert input_types("LayerNormalization") == {onnx.TensorProto.FLOAT}
     # TensorRT accepts uint8 only as an input that is cast at once.
-    assert {node.op_type for node in graph.node if INPUT in node.input} <= {"Cast", "Shape"}
+    assert {node.op_type for node in graph.node if INPUT in node.input} == {"Cast"}
     (features,) = onnxruntime.InferenceSession(path).run(None, {INPUT: pixels.numpy()})
     assert features.dtype == np.float32
     assert worst_cosine(starter, pixels, torch.from_numpy(features)) > 0.999

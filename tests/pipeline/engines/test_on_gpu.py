@@ -3,6 +3,7 @@
 import io
 import unittest
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,7 +53,10 @@ class OnGpu(unittest.TestCase):
     def check_engine(self, name):
         scratch = Path(self.enterContext(TemporaryDirectory()))
         model = seeded_model(STARTER_SPEC, scratch / "model")
-        embedder, reference = Embedder(model, name, scratch), Embedder(model, "reference", scratch)
+        with ThreadPoolExecutor() as pool:  # as a worker with two running versions does
+            embedder, _, reference = pool.map(
+                lambda engine: Embedder(model, engine, scratch), (name, name, "reference")
+            )
         photos = drawn_photos(900)
         png = io.BytesIO()
         Image.open(io.BytesIO(photos[0])).save(png, "PNG")
