@@ -37,8 +37,8 @@ class Embedder:
     def __init__(self, model: Model, engine: str | None, cache: Path) -> None:
         self.model = model
         self.engine_name = engine or default_engine()
-        self._engine = load_engine(self.engine_name, model, cache)
-        self._lanes = ThreadPoolExecutor(self._engine.lanes, thread_name_prefix="embed")
+        self.engine = load_engine(self.engine_name, model, cache)
+        self._lanes = ThreadPoolExecutor(self.engine.lanes, thread_name_prefix="embed")
         self._recent: OrderedDict[bytes, _Ticket] = OrderedDict()
         self._lock = threading.Lock()
         self._check_golden()
@@ -54,9 +54,9 @@ class Embedder:
     def encode_stream(self, articles: Iterable[Article]) -> Iterator[Encoded | PhotoError]:
         """Like `embed_stream`, with the features that a tagger reads."""
         started: deque[list[list[_Ticket]]] = deque()
-        for group in _groups(articles, max(self._engine.batch_size, 4)):
+        for group in _groups(articles, max(self.engine.batch_size, 4)):
             started.append(self._start(group))
-            if len(started) > self._engine.lanes + 1:
+            if len(started) > self.engine.lanes + 1:
                 yield from self._finish(started.popleft())
         while started:
             yield from self._finish(started.popleft())
@@ -71,9 +71,9 @@ class Embedder:
                 if digest not in self._recent
             }
             waiting = list(unseen)
-            for start in range(0, len(waiting), self._engine.batch_size):
-                batch = waiting[start : start + self._engine.batch_size]
-                future = self._lanes.submit(self._engine.encode, [unseen[digest] for digest in batch])
+            for start in range(0, len(waiting), self.engine.batch_size):
+                batch = waiting[start : start + self.engine.batch_size]
+                future = self._lanes.submit(self.engine.encode, [unseen[digest] for digest in batch])
                 self._recent.update({digest: (future, position) for position, digest in enumerate(batch)})
             tickets = [[self._recent[digest] for digest in its_digests] for its_digests in digests]
             # Oldest first and not least used, because one ticket keeps its whole batch in memory.
@@ -97,7 +97,7 @@ class Embedder:
                 by_photo_count[len(photos)].append(index)
         for indices in by_photo_count.values():
             features = np.array([articles[index] for index in indices])
-            embeddings = self._engine.fuse(features)
+            embeddings = self.engine.fuse(features)
             if not np.isfinite(embeddings).all():
                 raise FashionDNAError(f"The {self.engine_name} engine gave numbers that are not finite")
             results.update(zip(indices, map(Encoded, embeddings, features), strict=True))

@@ -15,7 +15,7 @@ from trainer.data.corpus import Corpus
 from trainer.data.reading import Inputs, snapshot
 from trainer.data.splits import Split
 from trainer.documents.report import report_page
-from trainer.evaluation.embedding import choose_queries, embed_corpus, serving_engine
+from trainer.evaluation.embedding import choose_queries, embed_with_each
 from trainer.evaluation.metrics import Metrics, measure
 
 
@@ -43,10 +43,10 @@ def compare(
             raise FashionDNAError(
                 f"none of the {len(corpus)} articles is of a held-out test style: --all uses each as a query"
             )
-        metrics, embedded = {}, []
-        for number, model in enumerate(models):
-            engine = serving_engine(model, settings)
-            embedded.append(embed_corpus(corpus, queries, engine, Path(scratch, str(number)), console))
-            metrics[model.version] = measure(embedded[-1], Tagger.of(model))
+        embedded = list(embed_with_each(models, corpus, queries, settings, Path(scratch), console))
+        metrics = {
+            model.version: measure(each, Tagger.of(model))
+            for model, each in zip(models, embedded, strict=True)
+        }
         report.write_text(report_page(metrics, embedded, every_article), encoding="utf-8")
     return metrics

@@ -13,7 +13,7 @@ from trainer.console import Console
 from trainer.data.corpus import Corpus
 from trainer.data.pack import Record, write_pack
 from trainer.data.splits import Split
-from trainer.evaluation.embedding import embed_corpus, serving_engine
+from trainer.evaluation.embedding import Embedded, embed_with_each
 from trainer.evaluation.retrieval import LAST_TO_FIRST, ranks, retrieval_figures, searches
 
 SAMPLE_FOLDER = "held-out"
@@ -43,19 +43,23 @@ def _sample(corpus: Corpus) -> Iterator[Record]:
         yield Record(SAMPLE_FOLDER, details, [*map(corpus.photo, shop)], [*map(corpus.photo, street)])
 
 
-def held_out_map(candidate: Model, live: Model, settings: Settings) -> tuple[float, float] | None:
+def held_out_map(
+    candidate: Model, live: Model, settings: Settings, console: Console
+) -> tuple[float, float] | None:
     """The retrieval mAP of both, on the candidate's sample or else the live one's. None where neither has one."""
     samples = [model.path / SAMPLE_FOLDER for model in (candidate, live)]
     sample = next((folder for folder in samples if folder.is_dir()), None)
     if sample is None:
         return None
     corpus = Corpus.open(sample)
+    with TemporaryDirectory(dir=settings.folder("training")) as scratch:
+        both = embed_with_each(
+            [candidate, live], corpus, np.arange(len(corpus)), settings, Path(scratch), console
+        )
+        new, old = map(_mean_average_precision, both)
+    return new, old
 
-    def mean_average_precision(model: Model) -> float:
-        engine = serving_engine(model, settings)
-        with TemporaryDirectory(dir=settings.folder("training")) as scratch:
-            embedded = embed_corpus(corpus, np.arange(len(corpus)), engine, Path(scratch), Console())
-            found = [ranks(*search[1:]) for search in searches(embedded, 0) if search.task != LAST_TO_FIRST]
-        return retrieval_figures(found)["mAP"]
 
-    return mean_average_precision(candidate), mean_average_precision(live)
+def _mean_average_precision(embedded: Embedded) -> float:
+    found = [ranks(*search[1:]) for search in searches(embedded, 0) if search.task != LAST_TO_FIRST]
+    return retrieval_figures(found)["mAP"]

@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -86,10 +87,12 @@ def promote(
     with connected() as kafka:
         switch = read_switch(kafka)
         if not force and version not in (switch.live, switch.promoting):
+            from trainer.console import Console
             from trainer.gate import held_out_map
 
             say(f"Comparing {version} with {switch.live} on held-out articles.")
-            new, old = check_quality(kafka.settings, version, switch.live, held_out_map)
+            evaluate = partial(held_out_map, console=Console(say, progress))
+            new, old = check_quality(kafka.settings, version, switch.live, evaluate)
             say(f"Retrieval mAP: {new:.3f} against {old:.3f}.")
         _request(kafka, "promote", version, wait, as_json)
 

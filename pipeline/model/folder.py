@@ -1,7 +1,9 @@
 """A model on disk: JSON, safetensors and JPEG, so that opening one runs no code. Needs no torch."""
 
+import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +22,14 @@ GOLDEN_FILE = "golden.safetensors"
 RANGES_FILE = "ranges.safetensors"
 
 Floats = NDArray[np.float32]
+
+
+def fingerprint(spec: Spec, weights: Mapping[str, Floats]) -> str:
+    digest = hashlib.sha256(json.dumps([FORMAT, asdict(spec)], sort_keys=True).encode())
+    for name in sorted(weights):
+        digest.update(name.encode())
+        digest.update(weights[name].data)
+    return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)

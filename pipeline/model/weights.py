@@ -1,6 +1,5 @@
 """Between a torch encoder and a model folder."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -12,16 +11,24 @@ from safetensors.numpy import save
 
 from infra.errors import FashionDNAError
 from pipeline.model.encoder import Encoder
-from pipeline.model.folder import FORMAT, GOLDEN_FILE, RANGES_FILE, SPEC_FILE, WEIGHTS_FILE, Floats, Model
+from pipeline.model.folder import (
+    FORMAT,
+    GOLDEN_FILE,
+    RANGES_FILE,
+    SPEC_FILE,
+    WEIGHTS_FILE,
+    Floats,
+    Model,
+    fingerprint,
+)
 from pipeline.model.golden import golden_articles
-from pipeline.model.spec import Spec
 from pipeline.photos.pixels import read_pixels
 
 
 def load_encoder(model: Model) -> Encoder:
     """The float32 network, on the CPU and in evaluation mode."""
     weights = model.weights()
-    if _fingerprint(model.spec, weights) != model.fingerprint:
+    if fingerprint(model.spec, weights) != model.fingerprint:
         raise FashionDNAError(f"The model in {model.path} is damaged: it does not match its fingerprint")
     encoder = Encoder(model.spec)
     encoder.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()}, assign=True)
@@ -33,7 +40,7 @@ def save_model(
 ) -> Model:
     """Write a model folder. With `ranges`, from `measure_ranges`, CPUs may run the model in int8."""
     weights = {name: value.float().cpu().contiguous().numpy() for name, value in encoder.state_dict().items()}
-    model = Model(path, version, _fingerprint(encoder.spec, weights), encoder.spec)
+    model = Model(path, version, fingerprint(encoder.spec, weights), encoder.spec)
     path.mkdir(parents=True, exist_ok=True)
     (path / WEIGHTS_FILE).write_bytes(save(weights))
     if ranges:
@@ -43,14 +50,6 @@ def save_model(
     stored = {"format": FORMAT, "version": version, "fingerprint": model.fingerprint}
     (path / SPEC_FILE).write_text(json.dumps(stored | {"spec": asdict(model.spec)}, indent=2) + "\n")
     return model
-
-
-def _fingerprint(spec: Spec, weights: Mapping[str, Floats]) -> str:
-    digest = hashlib.sha256(json.dumps([FORMAT, asdict(spec)], sort_keys=True).encode())
-    for name in sorted(weights):
-        digest.update(name.encode())
-        digest.update(weights[name].data)
-    return digest.hexdigest()[:16]
 
 
 def _golden_file(encoder: Encoder) -> bytes:

@@ -33,8 +33,9 @@ def test_ranks_in_pieces_agree_with_scikit_learn_and_a_full_sort(monkeypatch):
     assert (retrieval.nearest_others(gallery, targets, 3) == expected).all()
 
 
-def test_a_model_with_one_output_for_everything_ranks_last():
-    same = unit(np.ones((9, 4)))
+@pytest.mark.parametrize("output", [1, np.nan])
+def test_a_model_with_one_output_for_everything_ranks_last(output):
+    same = unit(np.full((9, 4), output))
     assert retrieval.ranks(same, same, np.arange(9)).tolist() == [9] * 9
 
 

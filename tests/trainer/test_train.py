@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,13 @@ import pytest
 import torch
 
 from benchmarks.system import eventually
+from pipeline.engines.reference import ReferenceEngine
 from pipeline.model.encoder import Encoder
 from pipeline.model.tags import Tagger
 from pipeline.model.weights import save_model
 from pipeline.registry import open_model
 from trainer import gate
+from trainer.console import Console
 
 TINY = ("--base", "tiny", "--views", "2")
 THOROUGH = (*TINY, "--steps", 150, "--batch-size", 32)
@@ -76,14 +79,30 @@ def test_a_trained_version_tags_is_complete_and_can_be_compared_without_its_cata
     )
 
     catalog.unlink()
-    new, old = gate.held_out_map(model, tiny, registry)
+    held_out_map = partial(gate.held_out_map, settings=registry, console=Console())
+    new, old = held_out_map(model, tiny)
     assert 0.7 < new != old
-    assert gate.held_out_map(tiny, model, registry) == (old, new)
-    assert gate.held_out_map(tiny, tiny, registry) is None
+    assert held_out_map(tiny, model) == (old, new)
+    assert held_out_map(tiny, tiny) is None
     blind = Encoder(tiny.spec)
     torch.nn.init.zeros_(blind.fusion.compress.weight)
-    assert gate.held_out_map(save_model(blind, "blind", tmp_path / "blind"), model, registry)[0] < 0.05
+    worse, same = held_out_map(save_model(blind, "blind", tmp_path / "blind"), model)
+    assert (worse < 0.05, same) == (True, new)
     assert "already exists" in cli("train", catalog_of(two_studios), "--name", "v1", *TINY, fails=True)
+
+
+def test_versions_with_one_backbone_are_compared_in_one_pass_by_a_checked_engine(
+    cli, trained, two_studios, catalog_of, monkeypatch
+):
+    photos, encode = [], ReferenceEngine.encode
+    command = ("evaluate", catalog_of(two_studios[:20]), "--model", "v1", "--all")
+    monkeypatch.setattr(
+        ReferenceEngine, "encode", lambda self, batch: photos.extend(batch) or encode(self, batch)
+    )
+    cli(*command)
+    assert len(photos) == 40 + 2 * 4  # and each version's golden photos
+    monkeypatch.setattr(ReferenceEngine, "encode", lambda *given: [-row for row in encode(*given)])
+    assert "golden outputs" in cli(*command, fails=True)
 
 
 def test_the_adversarial_loss_hides_the_source(cli, trained, two_studios, catalog_of):

@@ -1,7 +1,7 @@
 """The vectors that an evaluation needs, from one pass of the backbone over each photo."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from infra.settings import Settings
+from pipeline.embedder import Embedder
 from pipeline.engines.base import Engine
-from pipeline.engines.choice import default_engine, load_engine
-from pipeline.model.folder import Floats, Model
+from pipeline.model.folder import Floats, Model, fingerprint
 from pipeline.model.tags import Seen
 from schemas.records import DIMENSIONS
 from trainer.console import Console
@@ -80,7 +80,27 @@ def lone_queries(corpus: Corpus, queries: Indices) -> Indices:
 
 
 def serving_engine(model: Model, settings: Settings) -> Engine:
-    return load_engine(settings.engine or default_engine(), model, settings.cache)
+    """Checked against the model's golden outputs."""
+    return Embedder(model, settings.engine, settings.cache).engine
+
+
+def embed_with_each(
+    models: Sequence[Model],
+    corpus: Corpus,
+    queries: Indices,
+    settings: Settings,
+    scratch: Path,
+    console: Console,
+) -> Iterator[Embedded]:
+    """Models with the same backbone, as a fast-trained version and its base, encode each photo only once."""
+    for model in models:
+        folder = scratch / _backbone_fingerprint(model)
+        yield embed_corpus(corpus, queries, serving_engine(model, settings), folder, console)
+
+
+def _backbone_fingerprint(model: Model) -> str:
+    weights = {name: value for name, value in model.weights().items() if name.startswith("photo.")}
+    return fingerprint(model.spec, weights | model.activation_ranges())
 
 
 def embed_corpus(

@@ -36,10 +36,11 @@ def similarities(queries: Floats, gallery: Floats) -> Iterator[tuple[slice, Floa
 
 
 def ranks(queries: Floats, gallery: Floats, targets: Indices) -> Indices:
-    """From 1. A tie counts against the target, so that a model with one output for all cannot score."""
+    """From 1. A tie or a NaN counts against the target, so that a broken model cannot score."""
     found = np.empty(len(queries), np.intp)
     for rows, scores in similarities(queries, gallery):
-        found[rows] = (scores >= np.take_along_axis(scores, targets[rows, None], 1) - 1e-6).sum(1)
+        beaten = scores < np.take_along_axis(scores, targets[rows, None], 1) - 1e-6
+        found[rows] = len(gallery) - beaten.sum(1)
     return found
 
 

@@ -3,12 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from pipeline.model.folder import Floats
 from trainer.data.corpus import NO_KIND, Corpus
@@ -40,6 +34,14 @@ def _probe(corpus: Corpus, embeddings: Floats, articles: Indices) -> dict[str, f
     sources = np.flatnonzero(np.bincount(styles_sources) >= FOLDS)
     if len(sources) < 2:
         return None
+    # A second to import, which a catalogue of one source need not spend.
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import balanced_accuracy_score
+    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     articles = articles[np.isin(corpus.main_source[articles], sources)]
     truth = corpus.main_source[articles]
     folds = list(StratifiedGroupKFold(FOLDS).split(articles, truth, corpus.style[articles]))
