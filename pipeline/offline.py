@@ -2,8 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -12,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.catalog import BadRow
-from infra.diskmap import DiskMap
 from infra.errors import FashionDNAError
+from pipeline.current import OnFailure, current_events
 from pipeline.embedder import Embedder, Encoded
 from pipeline.model.folder import Model
 from pipeline.model.tags import Seen, Tagger
@@ -35,14 +34,14 @@ def embed_catalog(
     entries: Iterable[OnboardingEvent | BadRow],
     embedder: Embedder,
     originals: Originals,
-    on_failure: Callable[[str | None, str], None],
+    on_failure: OnFailure,
 ) -> Iterator[Row]:
     """Each article with its embedding. `on_failure` gets the id and cause of each that has none."""
     in_flight: deque[OnboardingEvent] = deque()
 
     def photos() -> Iterator[list[bytes]]:
         for event, found in originals.read_each(
-            _current_events(entries, on_failure), lambda event: event.images
+            current_events(entries, on_failure), lambda event: event.images
         ):
             if isinstance(found, Exception):
                 on_failure(event.article_id, str(found))
@@ -56,24 +55,6 @@ def embed_catalog(
             on_failure(event.article_id, str(result))
         else:
             yield event, result
-
-
-def _current_events(
-    entries: Iterable[OnboardingEvent | BadRow], on_failure: Callable[[str | None, str], None]
-) -> Iterator[OnboardingEvent]:
-    """As in the stream, an article's highest revision wins, and an undated event counts as now."""
-    latest, now = DiskMap(), datetime.now(UTC)
-    for entry in entries:
-        if isinstance(entry, BadRow):
-            on_failure(entry.article_id, f"line {entry.line}: {entry.reason}")
-            continue
-        known = latest.get(entry.article_id)
-        if not known or (OnboardingEvent.model_validate_json(known).updated_at or now) <= (
-            entry.updated_at or now
-        ):
-            latest[entry.article_id] = entry.to_json().decode()
-    events = map(OnboardingEvent.model_validate_json, latest.values(by="rowid"))
-    return (event for event in events if not event.withdrawn)
 
 
 def write_embeddings(embedded: Iterator[Row], model: Model, out: Path) -> int:

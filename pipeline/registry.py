@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import orjson
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, StringConstraints, ValidationError
 
 from infra.errors import FashionDNAError
 from infra.settings import Settings
@@ -38,10 +38,17 @@ def _sum_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _manifest(key: str, stored: bytes) -> Manifest:
+    try:
+        return Manifest.model_validate_json(stored)
+    except ValidationError:
+        raise FashionDNAError(f"{key} in the object store is damaged: restore it, or delete it") from None
+
+
 def list_models(settings: Settings) -> list[Manifest]:
     """The trained versions, oldest first."""
     objects = Objects(settings)
-    manifests = [Manifest.model_validate_json(objects.get(key)) for key, _ in objects.ages(MANIFESTS)]
+    manifests = [_manifest(key, objects.get(key)) for key, _ in objects.ages(MANIFESTS)]
     return sorted(manifests, key=lambda manifest: manifest.created)
 
 
@@ -81,15 +88,15 @@ def open_model(settings: Settings, version: str) -> Model:
     """A trained version is copied to the cache once, and checked against its sums."""
     if version == STARTER:
         return starter_model(settings.cache)
-    objects = Objects(settings)
+    objects, manifest_key = Objects(settings), f"{MANIFESTS}/{version}.json"
     try:
-        stored = objects.get(f"{MANIFESTS}/{version}.json")
+        stored = objects.get(manifest_key)
     except MissingObjectError:
         known = ", ".join([STARTER, *(manifest.version for manifest in list_models(settings))])
         raise FashionDNAError(f"there is no model version {version!r}; there are: {known}") from None
 
     def download(folder: Path) -> None:
-        for name, key in Manifest.model_validate_json(stored).files.items():
+        for name, key in _manifest(manifest_key, stored).files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with suppress(MissingObjectError):
                 objects.download(f"{FILES}/{key}", folder / name)

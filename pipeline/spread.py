@@ -26,3 +26,7 @@ class Spread:
             if len(self._latest) >= FEWEST:
                 mean = np.mean(self._latest, axis=0)
                 SPREAD.labels(self._version).set(1 - float(mean @ mean))
+
+    def close(self) -> None:
+        """Or the alert on a collapsed version would go on after it is retired."""
+        SPREAD.remove(self._version)

@@ -147,6 +147,3 @@ def detect(
         print_table(["photo", "label", "score", "box"], rows)
     if failures:
         raise FashionDNAError(failures[0] + f" (and {len(failures) - 1} more)" * (len(failures) > 1))
-
-
-COMMANDS = [detect]

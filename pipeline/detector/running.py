@@ -1,7 +1,6 @@
 """Finding garments in a photo, with OpenVINO."""
 
 import threading
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -12,16 +11,11 @@ from pipeline.detector.grid import on_grid
 from pipeline.detector.photo import Photo
 from pipeline.detector.stored import Report, unpack
 from pipeline.engines.hardware import usable_cores
-from pipeline.engines.openvino import FIRST_CALL
+from pipeline.engines.openvino import FIRST_CALL, has_bfloat16
 
 # One photo cannot keep more cores busy.
 MOST_THREADS = 4
 LEAST_SIDE = 3  # pixels
-
-
-@cache
-def has_bfloat16() -> bool:
-    return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class Detector:

@@ -1,5 +1,6 @@
 """The CPU engine. Each core decodes a photo and runs the network on it, and waits for no other core."""
 
+import functools
 import hashlib
 import platform
 import threading
@@ -89,11 +90,16 @@ def _compile_once(core: Any, graph: Path, config: dict[str, Any]) -> Any:
     return core.import_model(BytesIO((folder / "compiled").read_bytes()), "CPU", config)
 
 
+@functools.cache
+def has_bfloat16() -> bool:
+    return "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 def best_precision(model: Model) -> str:
     # The int8 scheme is measured on x86 only.
     if platform.machine().lower() in ("x86_64", "amd64") and model.activation_ranges():
         return "int8"
-    return "bf16" if "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+    return "bf16" if has_bfloat16() else "f32"
 
 
 def load(model: Model, cache: Path) -> OpenVinoEngine:

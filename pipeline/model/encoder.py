@@ -68,25 +68,19 @@ class Fusion(nn.Module):
         self.hidden = nn.Linear(TOKEN_WIDTH, HIDDEN_WIDTH)
         self.compress = nn.Linear(HIDDEN_WIDTH, EMBEDDING_WIDTH)
 
-    def forward(self, features: Tensor, present: Tensor | None = None) -> Tensor:
+    def forward(self, features: Tensor) -> Tensor:
         """[articles, photos, width] to [articles, 128] of unit length."""
-        return F.normalize(self.compress(self.wide(features, present)), dim=-1)
+        return F.normalize(self.compress(self.wide(features)), dim=-1)
 
-    def wide(self, features: Tensor, present: Tensor | None = None) -> Tensor:
-        """The [articles, 1024] outputs. `present`, [articles, photos], is False where a row is padding."""
+    def wide(self, features: Tensor) -> Tensor:
+        """The [articles, 1024] outputs."""
         form, tint = self.form(features[..., :-COLOUR_WIDTH]), self.tint(features[..., -COLOUR_WIDTH:])
         # Each of unit length, so that form and colour weigh the same in every photo.
         tokens = torch.cat([F.normalize(form, dim=-1), F.normalize(tint, dim=-1)], dim=-1)
         query, key, value = self.query_key_value(self.norm(tokens)).chunk(3, dim=-1)
         scores = query @ key.mT / ATTENTION_WIDTH**0.5
-        if present is not None:
-            scores = scores.masked_fill(~present[:, None, :], -torch.inf)
         tokens = tokens + self.attended(scores.softmax(-1) @ value)
-        if present is None:
-            pooled = tokens.mean(1)
-        else:
-            pooled = (tokens * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        return cast(Tensor, self.hidden(pooled))
+        return cast(Tensor, self.hidden(tokens.mean(1)))
 
 
 class Encoder(nn.Module):
@@ -96,7 +90,7 @@ class Encoder(nn.Module):
         self.photo = PhotoEncoder(spec)
         self.fusion = Fusion(self.photo.width)
 
-    def forward(self, pixels: Tensor, present: Tensor | None = None) -> Tensor:
+    def forward(self, pixels: Tensor) -> Tensor:
         """uint8 [articles, photos, height, width, 3] to [articles, 128] of unit length."""
         features = self.photo(pixels.flatten(0, 1)).unflatten(0, pixels.shape[:2])
-        return cast(Tensor, self.fusion(features, present))
+        return cast(Tensor, self.fusion(features))

@@ -1,9 +1,11 @@
 import shutil
+from functools import partial
 
 import orjson
 import pytest
 
 from infra.errors import FashionDNAError
+from infra.stores.objects import Objects
 from pipeline.promotion.requests import check_quality
 from pipeline.registry import check_name_is_free, list_models, open_model, publish_model
 
@@ -40,6 +42,13 @@ def test_a_damaged_file_is_refused(published):
     )
     with pytest.raises(FashionDNAError, match=r"weights\.safetensors of model v1\.0 is missing or damaged"):
         open_model(settings, "v1.0")
+
+
+def test_a_damaged_manifest_is_named(settings):
+    Objects(settings).put("models/manifests/v2.json", b"")
+    for read in (list_models, partial(open_model, version="v2")):
+        with pytest.raises(FashionDNAError, match=r"v2\.json in the object store is damaged"):
+            read(settings.model_copy(update={"cache": settings.home / "cache"}))
 
 
 def test_promotion_allows_a_loss_of_one_point_and_no_more(settings):

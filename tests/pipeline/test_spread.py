@@ -11,3 +11,6 @@ def test_the_spread_falls_to_zero_when_every_embedding_is_the_same():
         spread.observe(latest)
         measured = REGISTRY.get_sample_value("fashiondna_embedding_spread", {"version": "collapsing"})
         assert measured == pytest.approx(expected)
+    spread.close()
+    assert REGISTRY.get_sample_value("fashiondna_embedding_spread", {"version": "collapsing"}) is None
+    Spread("never observed").close()

@@ -1,4 +1,5 @@
 import json
+import pickle
 from io import BytesIO
 
 import numpy as np
@@ -12,7 +13,7 @@ from trainer.data.augment import alter
 from trainer.data.features import Views, extract
 from trainer.data.splits import Split, style_position
 from trainer.data.street import read_pairs, street_rendition
-from trainer.learning.batches import labels_to_learn
+from trainer.learning.batches import CachedFeatures, labels_to_learn
 from trainer.learning.contests import Contests
 from trainer.learning.sampling import Schedule, two_sets
 from trainer.options import Options
@@ -186,3 +187,10 @@ def test_extraction_carries_on_from_where_it_stopped(tmp_path, monkeypatch):
     asked.clear()
     assert extract(*arguments)[:, 0].tolist() == list(range(9))
     assert asked == [6, 7, 8]
+
+
+def test_cached_features_go_to_another_process_as_their_paths(tmp_path):
+    np.save(path := tmp_path / "features.npy", np.ones((100, 1000), np.float32))
+    cached = CachedFeatures(path, path, np.arange(100))
+    assert cached.read(np.arange(2), np.array([True, False]), np.random.default_rng(0)).sum() == 2000
+    assert len(pickle.dumps(cached)) < 4000

@@ -201,7 +201,8 @@ def test_street_photos_train_and_withdrawn_articles_do_not(cli, two_studios, cat
     events = [event | {"images": event["images"][:1]} for event in two_studios[:48]]
     rows = [f"{event['images'][1]},{event['article_id']},5,5,60,80\n" for event in two_studios[:49]]
     (tmp_path / "pairs.csv").write_text("photo,article_id,x,y,width,height\n" + "".join(rows))
-    catalog = catalog_of([*events, events[1], {"article_id": events[0]["article_id"], "withdrawn": True}])
+    withdrawal = {"article_id": events[0]["article_id"], "withdrawn": True}
+    catalog = catalog_of([*events, events[1], withdrawal, events[0] | {"updated_at": "2020-01-01T00:00:00Z"}])
     trained = cli("train", catalog, "--pairs", "pairs.csv", "--name", "street", *TINY, "--epochs", 1)
     assert sum(trained["data"]["articles"].values()) == trained["data"]["street_photos"] == 47
     assert list(trained["catalogs"][tmp_path.name]["retrieval"]) == ["street_photo"]

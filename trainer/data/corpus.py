@@ -120,13 +120,9 @@ class Corpus:
 def garment_kind(record: Packed) -> str:
     """The category's last word in the singular, so that one source's "Dresses" meets another's "long dress"."""
     word = folded(category_of(record.attributes) or "").rpartition(" ")[2]
-    return (
-        word.removesuffix("es")
-        if word.endswith("sses")
-        else word
-        if word.endswith("ss")
-        else word.rstrip("s")
-    )
+    if word.endswith(("ss", "sses")):
+        return word.removesuffix("es")
+    return word.rstrip("s")
 
 
 def _number(numbers: dict[str, int], name: str) -> int:

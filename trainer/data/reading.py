@@ -1,15 +1,16 @@
 """Catalogue files and onboarded articles, as records with renditions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from infra.catalog import BadRow, CatalogOptions, read_catalog
+from infra.catalog import CatalogOptions, read_catalog
 from infra.errors import FashionDNAError
 from infra.photo_files import UnreadablePhotoError
 from infra.settings import Settings
 from infra.stores.objects import MissingObjectError, Objects
+from pipeline.current import OnFailure, current_events
 from pipeline.engines.hardware import usable_cores
 from pipeline.originals import Originals
 from pipeline.photos.decode import PhotoError, make_rendition
@@ -24,8 +25,6 @@ from trainer.data.threads import map_ahead
 SKIPPED_FILE = "skipped.txt"
 SKIPS_SHOWN = 10
 STORE_THREADS = 16
-
-Skip = Callable[[str | None, str], None]
 
 
 @dataclass(frozen=True)
@@ -83,10 +82,11 @@ def skipped_count(folder: Path) -> int:
     return int((folder / SKIPPED_FILE).read_text())
 
 
-def _from_files(inputs: Inputs, originals: Originals, skip: Skip) -> Iterator[Record]:
+def _from_files(inputs: Inputs, originals: Originals, skip: OnFailure) -> Iterator[Record]:
     paths = list(dict.fromkeys(path.resolve() for path in inputs.catalogs))
     for path, name in zip(paths, _short_names(paths), strict=True):
-        read = originals.read_each(_events(path, inputs.options, skip), lambda event: event.images)
+        events = current_events(read_catalog(path, inputs.options), skip)
+        read = originals.read_each(events, lambda event: event.images)
         yield from _records(name, map_ahead(_renditions, read, usable_cores()), skip)
 
 
@@ -100,20 +100,6 @@ def _short_names(paths: list[Path]) -> list[str]:
     return [str(path) for path in paths]
 
 
-def _events(path: Path, options: CatalogOptions, skip: Skip) -> Iterator[OnboardingEvent]:
-    """The last event of each article counts, as in the stream."""
-    last = {
-        entry.article_id: number
-        for number, entry in enumerate(read_catalog(path, options))
-        if not isinstance(entry, BadRow)
-    }
-    for number, entry in enumerate(read_catalog(path, options)):
-        if isinstance(entry, BadRow):
-            skip(entry.article_id, f"line {entry.line}: {entry.reason}")
-        elif last.get(entry.article_id) == number and not entry.withdrawn:
-            yield entry
-
-
 def _renditions(
     read: tuple[OnboardingEvent, list[bytes] | UnreadablePhotoError],
 ) -> tuple[ArticleDetails, list[bytes] | Exception]:
@@ -124,7 +110,7 @@ def _renditions(
         return event, error
 
 
-def _onboarded(settings: Settings, skip: Skip) -> Iterator[Record]:
+def _onboarded(settings: Settings, skip: OnFailure) -> Iterator[Record]:
     from infra.kafka.articles import onboarded_articles
     from infra.kafka.cluster import Kafka
     from infra.kafka.decisions import decided
@@ -144,7 +130,7 @@ def _onboarded(settings: Settings, skip: Skip) -> Iterator[Record]:
 
 
 def _records(
-    catalog: str, read: Iterable[tuple[ArticleDetails, list[bytes] | Exception]], skip: Skip
+    catalog: str, read: Iterable[tuple[ArticleDetails, list[bytes] | Exception]], skip: OnFailure
 ) -> Iterator[Record]:
     for details, photos in read:
         if isinstance(photos, Exception):
@@ -154,7 +140,7 @@ def _records(
 
 
 def _with_street_photos(
-    records: Iterable[Record], table: Path, coco: Path | None, originals: Originals, skip: Skip
+    records: Iterable[Record], table: Path, coco: Path | None, originals: Originals, skip: OnFailure
 ) -> Iterator[Record]:
     pairs = read_pairs(table, coco)
     for record in records:

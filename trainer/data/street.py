@@ -1,8 +1,7 @@
 """Street photos paired with their shop articles: a table of pairs, and boxes in it or in a COCO file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from io import BytesIO
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +11,11 @@ from infra.errors import FashionDNAError
 from infra.photo_files import is_local
 from infra.tables import TableOptions, column_key, open_table
 from infra.tables.rows import Cell, text_of
-from pipeline.photos.decode import PhotoError, decode_photo, make_rendition
-
-Box = tuple[float, ...]  # x, y, width, height, in pixels of the upright photo
+from pipeline.detector.photo import Box, Photo
+from pipeline.photos.decode import make_rendition
 
 _PHOTO_COLUMNS = ("queryimage", "photo", "image")
 _BOX_COLUMNS = ("x", "y", "width", "height")
-_FULL_SIZE = (2**16, 2**16)
 
 
 class StreetPhoto(NamedTuple):
@@ -38,7 +35,7 @@ def read_pairs(table: Path, coco: Path | None) -> dict[str, list[StreetPhoto]]:
         box = boxes.get((address, article_id)) or boxes.get((address, None))
         if any(row.get(name, "") != "" for name in _BOX_COLUMNS):
             try:
-                box = tuple(float(row[name]) for name in _BOX_COLUMNS)
+                box = _box(row[name] for name in _BOX_COLUMNS)
             except (KeyError, ValueError):
                 raise FashionDNAError(f"{table}, line {line}: a box is x, y, width and height") from None
         pairs[article_id].append(StreetPhoto(address, box))
@@ -46,18 +43,13 @@ def read_pairs(table: Path, coco: Path | None) -> dict[str, list[StreetPhoto]]:
 
 
 def street_rendition(photo: bytes, box: Box | None) -> bytes:
-    """Raises PhotoError."""
-    if box is None:
-        return make_rendition(photo)
-    whole = decode_photo(photo, _FULL_SIZE)
-    x, y, width, height = box
-    left, top = max(x, 0), max(y, 0)
-    right, bottom = min(x + width, whole.width), min(y + height, whole.height)
-    if not (right - left >= 2 and bottom - top >= 2):
-        raise PhotoError(f"the box {list(box)} is empty or outside the photo")
-    cropped = BytesIO()
-    whole.crop((left, top, right, bottom)).save(cropped, "JPEG", quality=98, subsampling="4:4:4")
-    return make_rendition(cropped.getvalue())
+    """Cut as a search cuts it. Raises PhotoError."""
+    return Photo.decode(photo).crop(box) if box else make_rendition(photo)
+
+
+def _box(numbers: Iterable[Cell]) -> Box:
+    x, y, width, height = map(float, numbers)
+    return x, y, width, height
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, Cell]]]:
@@ -79,7 +71,7 @@ def _read_boxes(path: Path) -> dict[tuple[str, str | None], Box]:
         boxes: dict[tuple[str, str | None], Box] = {}
         for each in sorted(coco["annotations"], key=lambda each: each["bbox"][2] * each["bbox"][3]):
             article_id = str(each["article_id"]) if "article_id" in each else None
-            boxes[files[each["image_id"]], article_id] = tuple(map(float, each["bbox"][:4]))
+            boxes[files[each["image_id"]], article_id] = _box(each["bbox"][:4])
     except (ValueError, LookupError, TypeError) as error:
         raise FashionDNAError(f"{path} is not a COCO file of boxes: {error!r}") from None
     return boxes

@@ -16,8 +16,8 @@ from pipeline.detector.backbone import FEATURE_WIDTH, Backbone
 from pipeline.detector.coco import Example
 from pipeline.detector.grid import CELL, grid_for
 from pipeline.detector.network import Head, Network
-from pipeline.detector.running import has_bfloat16
 from pipeline.engines.onnx_export import export_onnx
+from pipeline.engines.openvino import has_bfloat16
 from pipeline.photos.pixels import Size
 from trainer.detector.losses import Boxes, Targets, loss_of, targets_for, typical_sizes
 from trainer.detector.views import View, random_view

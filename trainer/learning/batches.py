@@ -1,7 +1,6 @@
 """A step's input, read from disk: cached features in the fast mode, freshly altered pixels in the full one."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from pipeline.model.folder import Floats
 from pipeline.photos.pixels import Size, read_pixels
 from trainer.data.augment import alter
 from trainer.data.corpus import Corpus
@@ -61,6 +59,8 @@ class AlteredPixels:
 
 @dataclass(frozen=True)
 class CachedFeatures:
+    """Keeps no file open: a memory map would be copied whole to each training process."""
+
     plain: Path
     altered: Path
     altered_photos: Indices
@@ -69,16 +69,12 @@ class CachedFeatures:
     def read(
         self, photos: Indices, unaltered: NDArray[np.bool_], chance: np.random.Generator
     ) -> NDArray[Any]:
-        plain, altered = self._files
+        plain, altered = open_features(self.plain), open_features(self.altered)
         each = len(altered) // len(self.altered_photos)
         # Counting on from a random view gives the two copies of an only photo different ones.
         views = (chance.integers(each) + np.arange(len(photos))) % each
         rows = np.searchsorted(self.altered_photos, photos) * each + views
         return np.where(unaltered[:, None], plain[photos], altered[rows])
-
-    @cached_property
-    def _files(self) -> tuple[Floats, Floats]:
-        return open_features(self.plain), open_features(self.altered)
 
 
 class Batches(Dataset[Batch]):

@@ -33,12 +33,8 @@ def test_neither_photo_order_nor_the_rest_of_the_batch_matters(encoder, pixels):
     torch.testing.assert_close(encoder(pixels[:1, [2, 0, 1]])[0], encoder(pixels)[0])
 
 
-def test_padding_is_ignored_and_real_photos_are_not(encoder, pixels):
-    present = torch.tensor([[True, True, False], [True, True, True]])
-    padded = encoder(pixels, present)
-    torch.testing.assert_close(padded[0], encoder(pixels[:1, :2])[0])
-    torch.testing.assert_close(padded[1], encoder(pixels)[1])
-    assert not torch.allclose(padded[0], encoder(pixels)[0], atol=1e-3)
+def test_every_photo_counts(encoder, pixels):
+    assert not torch.allclose(encoder(pixels[:1, :2])[0], encoder(pixels)[0], atol=1e-3)
 
 
 def test_features_stay_float32_under_mixed_precision(encoder, pixels):
