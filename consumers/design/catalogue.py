@@ -12,14 +12,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from consumers.design.genes import Values, is_numeric
+from consumers.design.rules import gene_key
 from consumers.design.snapshot import Snapshot
-from infra.attributes import CATEGORY, COLOUR, folded
+from infra.attributes import CATEGORY
 from infra.stores.catalogue import vectors_of
 from infra.stores.lake import of_version
 from schemas import tables
 
 BLANKS = {"", "null", "n/a", "nan", "unknown", "-", "?"}
-# By folded name. They tell articles apart, or how they sold, but are nothing that a designer draws.
+# By gene key. They tell articles apart, or how they sold, but are nothing that a designer draws.
 NOT_DESIGN = re.compile(
     r"(article|product|item|style|variant|dress|group|parent)?(id|sku|code|number|name|title|handle)|ean|gtin|upc|mpn"
     r"|barcode|sizes?|.*(description|url|link|date)|rating|reviews?|recommendation|stock|qty|quantity|status"
@@ -54,24 +55,19 @@ def read_catalogue(
         designs += [_design(pairs or (), spelling) for pairs in batch["attributes"].to_pylist()]
         guesses += [_sure_tags(tags or ()) for tags in batch["tags"].to_pylist()]
     # The shop's own word for the category is looked for before any that a model predicts.
-    category_keys = sorted(map(_key, CATEGORY), key=lambda key: key not in spelling)
+    category_keys = sorted(map(gene_key, CATEGORY), key=lambda key: key not in spelling)
     designs = [
         _design(guess.items(), spelling) | design for design, guess in zip(designs, guesses, strict=True)
     ]
     rows = {article_id: row for row, article_id in enumerate(ids)}
     for (article_id, name), values in corrections.items():
         if article_id in rows:
-            designs[rows[article_id]].pop(_key(name), None)
+            designs[rows[article_id]].pop(gene_key(name), None)
             designs[rows[article_id]] |= _design([(name, values)], spelling)
     categories = _take_categories(designs, category_keys, spelling)
-    kept = _genes(designs) - set(map(_key, ignored))
+    kept = _genes(designs) - set(map(gene_key, ignored))
     designs = [{spelling[key]: values for key, values in design.items() if key in kept} for design in designs]
     return Catalogue(ids, designs, categories, vectors_of(found))
-
-
-def _key(name: str) -> str:
-    """A predicted `colour` fills a shop's `Color`."""
-    return COLOUR[0] if folded(name) in COLOUR[:2] else folded(name) or name
 
 
 def _design(attributes: Iterable[tuple[str, Sequence[str]]], spelling: dict[str, str]) -> dict[str, Values]:
@@ -79,7 +75,7 @@ def _design(attributes: Iterable[tuple[str, Sequence[str]]], spelling: dict[str,
     design = {}
     for name, values in attributes:
         if known := tuple(value.strip() for value in values or () if value.strip().casefold() not in BLANKS):
-            spelling.setdefault(key := _key(name), name)
+            spelling.setdefault(key := gene_key(name), name)
             design[key] = known
     return design
 

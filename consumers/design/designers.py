@@ -1,10 +1,11 @@
 """What designers have decided: rules, parents, and verdicts on proposals."""
 
+from functools import partial
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from consumers.design.rules import Rules
+from consumers.design.rules import Rules, gene_key
 from infra.errors import FashionDNAError
 from infra.kafka.cluster import Kafka
 from infra.kafka.decisions import decide, decided, undo
@@ -104,17 +105,19 @@ def judge(kafka: Kafka, proposal: Proposal, verdict: Verdict | None) -> Judged |
     if verdict is None:
         undo(kafka, VERDICT, [proposal.proposal_id])
         return None
-    if unknown := {*verdict.changes, *verdict.blamed} - _genes(proposal):
-        raise FashionDNAError(
-            f"the proposal has no gene {min(unknown)!r}, only {', '.join(sorted(_genes(proposal)))}"
-        )
+    own = partial(_gene_named, proposal)
     changes = {
-        name: values for name, values in verdict.changes.items() if values != proposal.attributes[name]
+        own(name): values
+        for name, values in verdict.changes.items()
+        if values != proposal.attributes[own(name)]
     }
     if verdict.changes and not changes:
         raise FashionDNAError("the edit changes nothing")
     judged = Judged(
-        **verdict.model_dump() | {"changes": changes},
+        verdict=verdict.verdict,
+        changes=changes,
+        blamed=list(map(own, verdict.blamed)),
+        note=verdict.note,
         proposed=proposal.attributes,
         category=proposal.category,
         segment=proposal.run.segment,
@@ -129,5 +132,9 @@ def judge(kafka: Kafka, proposal: Proposal, verdict: Verdict | None) -> Judged |
     return judged
 
 
-def _genes(proposal: Proposal) -> set[str]:
-    return {name for origin in proposal.origins for name in origin.attributes}
+def _gene_named(proposal: Proposal, name: str) -> str:
+    """As the proposal spells it."""
+    genes = {gene_key(gene): gene for origin in proposal.origins for gene in origin.attributes}
+    if gene_key(name) not in genes:
+        raise FashionDNAError(f"the proposal has no gene {name!r}, only {', '.join(sorted(genes.values()))}")
+    return genes[gene_key(name)]

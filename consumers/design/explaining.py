@@ -8,8 +8,8 @@ import numpy as np
 from consumers.design.arrays import Ints
 from consumers.design.evolution import Child, Generation
 from consumers.design.genes import MISSING
+from consumers.design.rules import gene_key
 from consumers.design.taste import Z90
-from infra.attributes import folded
 from schemas.design import Mutation, Origin
 
 # On the logit scale: from here on, designers' decisions are named as a mutation's reason.
@@ -107,7 +107,7 @@ class Explanation:
             gene = self._genome.genes[number]
             values = gene.alleles[chromosome[number]]
             if gene.tops is not None and number in self._genome.locks:
-                values = (locked[folded(gene.name)],)
+                values = (locked[gene_key(gene.name)],)
             elif gene.tops is not None and giver is not None:
                 values = self._generation.designs[giver][gene.name]
             attributes[gene.name] = list(values)

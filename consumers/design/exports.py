@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from consumers.design import archive
 from consumers.design.designers import Judged, Verdict
 from infra.settings import Settings
-from infra.stores.lake import of_version, read_table, sql_text
+from infra.stores.lake import read_table, sql_text
 from infra.stores.objects import MissingObjectError, Objects
 from schemas import tables
 from schemas.design import Proposal
@@ -66,11 +66,13 @@ def brief(settings: Settings, proposals: Sequence[Proposal], judged: Mapping[str
         if each.proposal_id not in judged or judged[each.proposal_id].verdict != "rejected"
     ]
     shown = {name for each in proposals for name in (*each.parents, *each.mood_board)}
-    among = f"{of_version(run.model_version)} AND article_id IN ({', '.join(map(sql_text, shown))})"
+    # Of any model version, since the run's own may have been retired.
+    among = f"article_id IN ({', '.join(map(sql_text, shown))})"
+    rows = read_table(settings, tables.EMBEDDINGS, ["article_id", "photos"], among).to_pylist()
     objects, photos = Objects(settings), {}
-    for row in read_table(settings, tables.EMBEDDINGS, ["article_id", "photos"], among).to_pylist():
+    for article_id, key in {row["article_id"]: row["photos"][0] for row in rows}.items():
         with suppress(MissingObjectError):
-            photos[row["article_id"]] = b64encode(objects.get(row["photos"][0])).decode()
+            photos[article_id] = b64encode(objects.get(key)).decode()
     templates = Environment(
         loader=PackageLoader("consumers.design"), autoescape=True, undefined=StrictUndefined
     )

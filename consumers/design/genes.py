@@ -29,7 +29,7 @@ class Gene:
     def having(self, value: str) -> Flags:
         """[alleles + 1]"""
         if self.tops is not None and (number := _number(value)):
-            return np.asarray(np.arange(len(self.alleles) + 1) == self.tops.searchsorted(number[0]))
+            return np.append(np.arange(len(self.alleles)) == self.tops.searchsorted(number[0]), False)
         return np.array([*(value.casefold() in map(str.casefold, allele) for allele in self.alleles), False])
 
     def traits_of(self, values: Values) -> Floats:

@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import connected_components
 
 from consumers.design.arrays import Flags, Ints
 from consumers.design.genes import MISSING, Gene, Values, read_gene
-from infra.attributes import BRAND, CATEGORY, folded
+from consumers.design.rules import gene_key
+from infra.attributes import BRAND, CATEGORY
 
 MOST_GENES, MOST_TRAITS = 24, 240
 # Attributes whose names begin with the same one of these describe one part.
@@ -32,7 +33,7 @@ PARTS = (
 )
 # They say whom or when an article is for. A child inherits them, but they do not make it a new design.
 CARRIED = {
-    *map(folded, (*BRAND, *CATEGORY)),
+    *map(gene_key, (*BRAND, *CATEGORY)),
     "gender",
     "agegroup",
     "department",
@@ -64,14 +65,14 @@ class Genome:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """By folded name."""
-        return {folded(gene.name): number for number, gene in enumerate(self.genes)}
+        """By gene key."""
+        return {gene_key(gene.name): number for number, gene in enumerate(self.genes)}
 
     def holding(self, chromosomes: Ints, attributes: Mapping[str, str]) -> Flags:
         """Which have all of these values."""
         found = np.ones(len(chromosomes), bool)
         for name, value in attributes.items():
-            number = self.numbers.get(folded(name))
+            number = self.numbers.get(gene_key(name))
             found &= number is not None and self.genes[number].having(value)[chromosomes[:, number]]
         return found
 
@@ -79,24 +80,24 @@ class Genome:
 def read_genome(
     designs: Sequence[Design], locked: Mapping[str, str], linked: Sequence[Sequence[str]]
 ) -> Genome:
-    """`locked` goes by folded name. A locked value need not be in any design."""
+    """`locked` goes by gene key. A locked value need not be in any design."""
     known = Counter(name for design in designs for name in design)
     names = sorted(
-        sorted(known, key=lambda name: (folded(name) not in locked, -known[name], name))[:MOST_GENES]
+        sorted(known, key=lambda name: (gene_key(name) not in locked, -known[name], name))[:MOST_GENES]
     )
     columns = [[design.get(name, ()) for design in designs] for name in names]
     for name, column in zip(names, columns, strict=True):
-        column.append((locked[folded(name)],) if folded(name) in locked else ())
+        column.append((locked[gene_key(name)],) if gene_key(name) in locked else ())
     wanted = np.array([len({value for values in set(column) for value in values}) for column in columns])
     most = max(cap for cap in range(1, MOST_TRAITS + 1) if np.minimum(wanted, cap).sum() <= MOST_TRAITS)
     read = [read_gene(name, column, most) for name, column in zip(names, columns, strict=True)]
     genes, rows = [gene for gene, _ in read], np.stack([alleles for _, alleles in read], axis=1)
-    carried = np.array([folded(name) in CARRIED for name in names])
+    carried = np.array([gene_key(name) in CARRIED for name in names])
     if sum(len(gene.alleles) > 1 for gene, kept in zip(genes, carried, strict=True) if not kept) < 2:
         carried[:] = False  # there would be nothing to recombine
     locks = {number: int(allele) for number, allele in enumerate(rows[-1]) if allele != MISSING}
     return Genome(
-        genes, rows[:-1], _units(list(map(folded, names)), rows[:-1], carried, linked), carried, locks
+        genes, rows[:-1], _units(list(map(gene_key, names)), rows[:-1], carried, linked), carried, locks
     )
 
 
@@ -104,7 +105,7 @@ def _units(
     names: list[str], chromosomes: Ints, carried: Flags, linked: Sequence[Sequence[str]]
 ) -> list[list[int]]:
     groups = [{name for name in names if name.startswith(part)} for part in PARTS]
-    groups += [set(map(folded, group)) for group in linked]
+    groups += [set(map(gene_key, group)) for group in linked]
     together = np.zeros((len(names), len(names)), bool)
     for first, second in permutations(range(len(names)), 2):
         named = any({names[first], names[second]} <= group for group in groups)

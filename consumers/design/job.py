@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -20,6 +22,23 @@ from schemas.design import Expected, Proposal, Run
 
 # On the logit scale, what each further proposal of a category gives up, to leave room for other categories.
 TURN_COST = 0.15
+
+
+@dataclass(frozen=True)
+class _Contender:
+    generation: Generation
+    child: Child
+    category: dict[str, list[str]]  # as an attribute
+    turn: int  # how many of its category came before it
+
+    @cached_property
+    def expected(self) -> list[float]:
+        """The mean, and the ends of the interval."""
+        return [round(each.item(), 4) for each in self.generation.taste.expect(self.child.chromosome[None])]
+
+    @cached_property
+    def score(self) -> float:
+        return float(logit(np.clip(self.expected[0], 1e-4, 1 - 1e-4))) + self.child.steer
 
 
 def short_hash(*facts: object) -> str:
@@ -54,48 +73,48 @@ def propose(
         model_version=version,
         notes=study.notes,
     )
-    found, barren = [], []
+    best: list[_Contender] = []
+    barren = []
     with threadpool_limits(1):  # so that sums are taken in the same order, however many cores there are
         for done, (category, generation) in enumerate(study.generations(), 1):
-            children = islice(generation.children(), wanted)
-            found.append([_describe(generation, child, category, run, designers) for child in children])
-            barren += [generation.population.category or "articles with no category"] * (not found[-1])
+            children = enumerate(islice(generation.children(), wanted))
+            own = [_Contender(generation, child, category, turn) for turn, child in children]
+            best = sorted([*best, *own], key=lambda each: TURN_COST * each.turn - each.score)[:wanted]
+            if not own:
+                barren.append(generation.population.category or "articles with no category")
             on_progress(done)
+        # Explaining a child takes longer than breeding it, so only the winners are.
+        best.sort(key=lambda each: -each.score)
+        proposals = [_describe(each, rank, run, designers) for rank, each in enumerate(best, 1)]
     why = "every design near the parents exists, was judged or is forbidden, or under two parents are left"
-    if len(barren) == len(found):
+    if not proposals:
         raise FashionDNAError(f"no new design can be proposed: {why}")
     if barren:
         run.notes.append(f"Nothing new in {', '.join(barren[:12])}: {why}.")
-    turns = [
-        (score - TURN_COST * turn, (score, each)) for own in found for turn, (score, each) in enumerate(own)
-    ]
-    turns.sort(key=lambda turn: -turn[0])
-    best = sorted((scored for _, scored in turns[:wanted]), key=lambda scored: -scored[0])
-    proposals = [proposal.model_copy(update={"rank": rank}) for rank, (_, proposal) in enumerate(best, 1)]
     # By hand, a run is named for what it holds, so that repeating it adds nothing to the lake.
     content = [each.model_dump_json(exclude={"run": {"created_at"}}) for each in proposals]
     run.run_id = night_id(night, brief) if night else f"R-{short_hash(content)}"
     return proposals
 
 
-def _describe(
-    generation: Generation, child: Child, category: dict[str, list[str]], run: Run, designers: Designers
-) -> tuple[float, Proposal]:
+def _describe(contender: _Contender, rank: int, run: Run, designers: Designers) -> Proposal:
+    generation, child = contender.generation, contender.child
     explanation = Explanation(generation, child)
     origins = explanation.origins()
-    attributes = category | {name: values for origin in origins for name, values in origin.attributes.items()}
-    mean, low, high = (round(each.item(), 4) for each in generation.taste.expect(child.chromosome[None]))
+    genes = {name: values for origin in origins for name, values in origin.attributes.items()}
+    attributes = contender.category | genes
+    mean, low, high = contender.expected
     traits = generation.genome.traits(child.chromosome[None]).toarray()[0]
     parent_traits = generation.traits[child.parents].toarray()
     place = generation.space.place_child(traits, parent_traits, generation.vectors[child.parents])
     nearest, novelty = generation.space.nearest(place)
     parents = [generation.ids[row] for row in child.parents]
-    proposal = Proposal(
+    bred = [designers.judged[each].generation for each in parents if each in designers.judged]
+    return Proposal(
         proposal_id=f"P-{short_hash(attributes, run.segment, run.season)}",
-        rank=0,
+        rank=rank,
         category=generation.population.category,
-        generation=1
-        + max((designers.judged[each].generation for each in parents if each in designers.judged), default=0),
+        generation=1 + max(bred, default=0),
         parents=parents,
         attributes=attributes,
         reasons=explanation.reasons(origins),
@@ -106,4 +125,3 @@ def _describe(
         embedding=place.round(6).tolist(),
         run=run,
     )
-    return float(logit(np.clip(mean, 1e-4, 1 - 1e-4))) + child.steer, proposal

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
-from infra.attributes import CATEGORY, folded
+from infra.attributes import CATEGORY, COLOUR, folded
 from schemas.events import Identifier
 
 MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
@@ -17,6 +17,11 @@ SEASONS = {
 }
 Aspect = Literal["style", "fit", "size", "price"]
 ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
+
+
+def gene_key(name: str) -> str:
+    """The same for `Color`, `colour` and `COLOUR`, and for `Neck Line` and `neckline`."""
+    return COLOUR[0] if folded(name) in COLOUR[:2] else folded(name) or name
 
 
 def months_of(season: str | None) -> list[int]:
@@ -72,20 +77,20 @@ class Rules(_Strict):
         return weights
 
     def locked_in(self, category: str | None) -> dict[str, str]:
-        """By folded name. A category's own lock beats a general one, and a later one an earlier."""
+        """By gene key. A category's own lock beats a general one, and a later one an earlier."""
         locks = sorted(
             (lock for lock in self.locks if lock.within(category)), key=lambda lock: bool(lock.category)
         )
-        return {folded(name): value for lock in locks for name, value in lock.attributes.items()}
+        return {gene_key(name): value for lock in locks for name, value in lock.attributes.items()}
 
     def forbidden_in(self, category: str | None) -> list[dict[str, str]]:
         """A combination may name the category as one of its attributes."""
-        itself = {(folded(name), (category or "").casefold()) for name in CATEGORY}
+        itself = {(gene_key(name), (category or "").casefold()) for name in CATEGORY}
         return [
             {
                 name: value
                 for name, value in each.attributes.items()
-                if (folded(name), value.casefold()) not in itself
+                if (gene_key(name), value.casefold()) not in itself
             }
             for each in self.forbidden
             if each.within(category)

@@ -7,7 +7,7 @@ import numpy as np
 
 from consumers.design.arrays import Floats
 from consumers.design.genome import Design, Genome
-from infra.attributes import folded
+from consumers.design.rules import gene_key
 
 # A verdict on a whole design is one vote on each of its alleles. One on a single gene says more.
 POINTED_VOTES = 4
@@ -36,6 +36,6 @@ def preferences(genome: Genome, judged: Sequence[Judgement]) -> Floats:
             (each.disliked, -POINTED_VOTES),
         ):
             for name, values in design.items():
-                if (number := genome.numbers.get(folded(name))) is not None:
+                if (number := genome.numbers.get(gene_key(name))) is not None:
                     votes[number] += weight * genome.genes[number].traits_of(values)
     return np.asarray(STRONGEST * np.tanh(np.concatenate(votes) / SATURATING_VOTES))

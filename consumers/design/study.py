@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -14,11 +14,12 @@ from consumers.design.catalogue import read_catalogue
 from consumers.design.designers import Designers, Judged
 from consumers.design.evolution import Generation, Population
 from consumers.design.feedback import COUNTED_KINDS, Counts, Feedback, TooLittleFeedbackError
+from consumers.design.genome import Design
 from consumers.design.outcomes import FEWEST_ARTICLES, FEWEST_TRIALS, choose_measure, is_enough
-from consumers.design.rules import Audience
+from consumers.design.rules import Audience, gene_key
 from consumers.design.snapshot import Snapshot
 from consumers.design.steering import Judgement
-from infra.attributes import CATEGORY, folded
+from infra.attributes import CATEGORY
 from infra.errors import FashionDNAError, NotFoundError
 
 USUAL_WINDOW = timedelta(364)
@@ -51,48 +52,43 @@ class Study:
         # By default the last year of feedback, however long ago. A season takes every year, as does a thin one.
         last = brief.last_day or max(feedback.last_day, brief.first_day or date.min)
         everything = brief.first_day or min(feedback.first_day, last)
-        recent = (
-            max(everything, min(last, feedback.last_day) - USUAL_WINDOW) if last > everything else everything
-        )
-        first = everything if brief.first_day or brief.audience.season else recent
+        latest = min(last, feedback.last_day)
+        is_recent = not (brief.first_day or brief.audience.season)
+        first = latest - min(USUAL_WINDOW, latest - everything) if is_recent else everything
         try:
             self._weigh(feedback.count(first, last, designers.rules.weights))
         except TooLittleFeedbackError:
             if first == everything:
                 raise
             self._weigh(feedback.count(everything, last, designers.rules.weights))
-        stock = self._rows.join(feedback.stock(self.first_day, self.last_day), "article_id", "left").sort(
-            "row"
-        )
+        stock = self._rows.join(feedback.stock(self.first_day, self.last_day), "article_id", "left")
         # An article without a level is available, in the usual amount.
-        self._stock = stock.select(pl.col("level").fill_null(pl.col("level").median()).fill_null(1))[
-            "level"
-        ].to_numpy()
+        level = pl.col("level").fill_null(pl.col("level").median()).fill_null(1)
+        self._stock = stock.sort("row").select(level).to_series().to_numpy()
 
     def generations(self) -> Iterator[tuple[dict[str, list[str]], Generation]]:
         """Each with its category as an attribute."""
         catalogue, designers = self._catalogue, self._designers
         for category, rows in self._members.items():
-            if category in self._ready:
-                name = category[1] if category else None
-                ids, designs = (
-                    [column[row] for row in rows] for column in (catalogue.ids, catalogue.designs)
-                )
-                vectors, evidence = catalogue.vectors[rows].astype(float), self._evidence.of(rows)
-                population = Population(
-                    name, ids, designs, vectors, evidence, self._demand[rows], self._stock[rows]
-                )
-                names = {name for design in designs for name in design}
-                judged = [
-                    self._judgement(key, each, names)
-                    for key, each in designers.judged.items()
-                    if each.category == name and (each.verdict != "rejected" or each.segment == self.segment)
-                ]
-                chance = np.random.default_rng([self._brief.seed, zlib.crc32((name or "").encode())])
-                yield (
-                    {category[0]: [category[1]]} if category else {},
-                    Generation(population, designers.rules, chance, judged, designers.marks),
-                )
+            if category not in self._ready:
+                continue
+            name = category[1] if category else None
+            ids, designs = [catalogue.ids[row] for row in rows], [catalogue.designs[row] for row in rows]
+            vectors, evidence = catalogue.vectors[rows].astype(float), self._evidence.of(rows)
+            population = Population(
+                name, ids, list(designs), vectors, evidence, self._demand[rows], self._stock[rows]
+            )
+            # The first article to name a category or a gene sets its spelling, so a verdict may have another.
+            genes = {gene_key(gene): gene for gene in set().union(*designs)}
+            judged = [
+                self._judgement(key, each, genes)
+                for key, each in designers.judged.items()
+                if (each.category or "").casefold() == (name or "").casefold()
+                and (each.verdict != "rejected" or each.segment == self.segment)
+            ]
+            chance = np.random.default_rng([self._brief.seed, zlib.crc32((name or "").encode())])
+            generation = Generation(population, designers.rules, chance, judged, designers.marks)
+            yield {category[0]: [category[1]]} if category else {}, generation
 
     def _group(self) -> dict[tuple[str, str] | None, Ints]:
         members, wanted = defaultdict(list), self._brief.category
@@ -145,21 +141,24 @@ class Study:
         self._demand = sends if sends.any() else sales
         self.first_day, self.last_day = counts.first_day, counts.last_day
 
-    def _judgement(self, proposal_id: str, judged: Judged, genes: set[str]) -> Judgement:
-        design, proposed = (
-            {name: tuple(values) for name, values in each.items() if name in genes}
-            for each in (judged.attributes, judged.proposed)
+    def _judgement(self, proposal_id: str, judged: Judged, genes: dict[str, str]) -> Judgement:
+        def design(attributes: dict[str, list[str]], names: Iterable[str]) -> Design:
+            return {genes[key]: tuple(attributes[name]) for name in names if (key := gene_key(name)) in genes}
+
+        return Judgement(
+            proposal_id,
+            design(judged.attributes, judged.attributes),
+            accepted=judged.verdict != "rejected",
+            steers=judged.segment == self.segment,
+            liked=design(judged.changes, judged.changes),
+            disliked=design(judged.proposed, [*judged.changes, *judged.blamed]),
         )
-        liked = {name: design[name] for name in design if name in judged.changes}
-        disliked = {name: proposed[name] for name in proposed if name in (*judged.changes, *judged.blamed)}
-        steers = judged.segment == self.segment
-        return Judgement(proposal_id, design, judged.verdict != "rejected", steers, liked, disliked)
 
     def _idle_rules(self) -> Iterator[str]:
         rules = self._designers.rules
-        genes = {folded(name) for design in self._catalogue.designs for name in design}
+        genes = set(map(gene_key, set().union(*self._catalogue.designs)))
         forbidden = {name for each in rules.forbidden for name in each.attributes}
-        named = {name for name in forbidden if folded(name) not in map(folded, CATEGORY)}
+        named = {name for name in forbidden if gene_key(name) not in map(gene_key, CATEGORY)}
         for name in sorted(named.union(*(each.attributes for each in rules.locks), *rules.linked)):
-            if folded(name) not in genes:
+            if gene_key(name) not in genes:
                 yield f"A rule names {name!r}, which is no article's gene, so it has no effect."

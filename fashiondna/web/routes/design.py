@@ -1,7 +1,6 @@
 """Design evolution: runs, parents, verdicts, rules and exports.
 
-The lake's libraries are imported where they are used, and breeding is left to a child process, so that the web
-service stays small and quick to answer.
+Breeding is left to a child process, so that the web service stays small and quick to answer.
 """
 
 import subprocess
@@ -14,8 +13,9 @@ from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import HTMLResponse
 from pydantic import Field
 
-from consumers.design import designers
+from consumers.design import archive, designers, exports
 from consumers.design.rules import Audience, Rules
+from consumers.design.snapshot import Snapshot
 from fashiondna.web.parameters import csv_download
 from fashiondna.web.shop import Shop, ShopNow
 from infra.embedded.children import PYTHON
@@ -43,8 +43,6 @@ class Order(Audience):
 @router.get("/runs")
 def list_runs(shop: ShopNow) -> list[dict[str, Any]]:
     """The latest runs, the latest first."""
-    from consumers.design import archive
-
     return archive.list_runs(shop.settings)[:LISTED_RUNS]
 
 
@@ -57,8 +55,6 @@ def breed(shop: ShopNow, order: Order) -> dict[str, Any]:
 @router.get("/runs/{run_id}")
 def read_run(shop: ShopNow, run_id: Identifier) -> dict[str, Any]:
     """A run's proposals, best first, with the articles that they name."""
-    from consumers.design import archive, exports
-
     proposals = archive.read_run(shop.settings, run_id)
     named = [name for each in proposals for name in (*each.parents, *each.mood_board)]
     return exports.run_document(proposals, designers.read_judged(shop.kafka)) | _cards(shop, named)
@@ -67,8 +63,6 @@ def read_run(shop: ShopNow, run_id: Identifier) -> dict[str, Any]:
 @router.get("/runs/{run_id}/csv", response_class=Response)
 def export_sheet(shop: ShopNow, run_id: Identifier) -> Response:
     """A run as a spreadsheet."""
-    from consumers.design import archive, exports
-
     run = archive.read_run(shop.settings, run_id)
     return csv_download("designs", *exports.sheet(run, designers.read_judged(shop.kafka)))
 
@@ -76,8 +70,6 @@ def export_sheet(shop: ShopNow, run_id: Identifier) -> Response:
 @router.get("/runs/{run_id}/brief", response_class=HTMLResponse)
 def export_brief(shop: ShopNow, run_id: Identifier) -> HTMLResponse:
     """A printable brief of the designs that were not rejected."""
-    from consumers.design import archive, exports
-
     page = exports.brief(
         shop.settings, archive.read_run(shop.settings, run_id), designers.read_judged(shop.kafka)
     )
@@ -89,16 +81,12 @@ def judge(
     shop: ShopNow, run_id: Identifier, proposal_id: Identifier, verdict: designers.Verdict | None = None
 ) -> designers.Verdict | None:
     """Accept, reject or edit a proposal. No body takes the verdict back."""
-    from consumers.design import archive
-
     return designers.judge(shop.kafka, archive.read_proposal(shop.settings, proposal_id, run_id), verdict)
 
 
 @router.get("/proposals/{proposal_id}/lineage")
 def read_lineage(shop: ShopNow, proposal_id: Identifier, run_id: Identifier | None = None) -> dict[str, Any]:
     """A proposal and its ancestors, down to articles."""
-    from consumers.design import exports
-
     found = exports.lineage(shop.settings, proposal_id, designers.read_judged(shop.kafka), run_id)
     return {"proposals": found} | _cards(shop, [name for each in found.values() for name in each["parents"]])
 
@@ -106,8 +94,6 @@ def read_lineage(shop: ShopNow, proposal_id: Identifier, run_id: Identifier | No
 @router.get("/segments")
 def list_segments(shop: ShopNow) -> list[str]:
     """The feedback's segments, largest first, and then the customer clusters."""
-    from consumers.design.snapshot import Snapshot
-
     snapshot = Snapshot(shop.settings, {})
     stamp = tuple(snapshot.versions.values())
     return shop.kept("design segments", lambda: [*snapshot.segments(), *snapshot.clusters()][:500], stamp)
@@ -127,8 +113,6 @@ def mark_parent(
     shop: ShopNow, parent: Identifier, mark: Annotated[designers.Mark | None, Body(embed=True)] = None
 ) -> None:
     """Choose or strike a parent. No mark takes that back."""
-    from consumers.design import archive
-
     if mark:
         archive.check_parents(shop.settings, [parent])
     designers.mark_parent(shop.kafka, parent, mark)

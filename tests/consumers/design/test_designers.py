@@ -1,7 +1,10 @@
 import pytest
 
 from consumers.design.designers import Designers, Judged
+from consumers.design.genes import read_gene
 from consumers.design.rules import Rules
+from fashiondna.commands.design_options import RuleOptions
+from infra.errors import FashionDNAError
 from infra.settings import Settings
 from tests.design_shop import blouses, fill_lake, likes, ratings, run, share_with
 
@@ -44,7 +47,7 @@ def test_linked_genes_are_never_split_although_that_would_score_best(lake, unste
 def test_locks_and_forbidden_combinations_hold_against_the_model(lake):
     locks = [{"attributes": {"sleeve length": "long", "Fabric": "Hemp"}}]
     proposals = run(
-        lake, rules={"locks": locks, "forbidden": [{"attributes": {"color": "red", "Category": "blouse"}}]}
+        lake, rules={"locks": locks, "forbidden": [{"attributes": {"colour": "red", "Category": "blouse"}}]}
     )
     assert (
         len(proposals) == 10
@@ -79,6 +82,15 @@ def test_a_rejected_design_stays_away_with_what_was_blamed(lake, unsteered):
     assert run(lake, designers=judging(best, "rejected", "others"))[0].attributes == best.attributes
 
 
+def test_a_verdict_outlasts_a_change_in_the_catalogues_spelling(lake, unsteered):
+    best = unsteered[0]
+    shouted = {name.upper(): values for name, values in best.attributes.items()}
+    facts = {"category": "BLOUSE", "segment": None, "generation": 1, "run_id": "R"}
+    judged = Judged(verdict="rejected", proposed=shouted, blamed=["PATTERN"], **facts)
+    proposals = run(lake, designers=Designers(judged={best.proposal_id: judged}))
+    assert share_with(proposals, *best.attributes["pattern"]) == 0
+
+
 def test_an_edited_design_breeds_and_passes_on_its_new_allele(lake, unsteered):
     designers = judging(unsteered[0], "edited", changes={"pattern": ["Paisley"]})
     proposals = run(lake, designers=designers)
@@ -106,6 +118,16 @@ def test_tags_fill_gaps_and_corrections_beat_both(settings):
     corrections = {(name, "color"): ["Coral"] for name in SHOP if SHOP[name]["Color"] == "Red"}
     best = run(settings, designers=Designers(corrections=corrections))[0].attributes
     assert (best["Color"], best["fabric"]) == (["Coral"], ["Silk"]) and not {"colour", "fit"} & best.keys()
+
+
+def test_a_number_past_the_largest_is_not_taken_for_a_missing_one():
+    gene, _ = read_gene("length", [(f"{number} cm",) for number in range(50, 60)], 9)
+    assert gene.having("59 cm").sum() == 1 and not gene.having("99 cm").any()
+
+
+def test_forbidding_two_values_at_once_does_not_drop_one():
+    with pytest.raises(FashionDNAError, match="its own --forbid"):
+        RuleOptions(forbid=["colour=Red,colour=Blue"]).added_to(Rules())
 
 
 def test_weights_of_nothing_are_refused():

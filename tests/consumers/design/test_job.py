@@ -158,7 +158,7 @@ def test_what_cannot_be_done_is_named(settings):
         run(settings, category="Hat")
     with pytest.raises(TooLittleFeedbackError, match="too little feedback"):
         run(settings, "shy")
-    for window in ({"first_day": date(2020, 1, 1)}, {"last_day": date(2010, 1, 1)}):
+    for window in ({"first_day": date(2020, 1, 1)}, {"last_day": date(2010, 1, 1)}, {"last_day": date.min}):
         with pytest.raises(TooLittleFeedbackError, match=r"is empty: .* from 2015-01-01 to 2015-02-09"):
             run(settings, **window)
     with pytest.raises(FashionDNAError, match="no version 99"):
