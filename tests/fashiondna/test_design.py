@@ -51,6 +51,9 @@ def test_bad_requests_name_their_cause(web, bred):
     assert "unknown segment '--help'" in web.post("design/runs", json={"segment": "--help"}).json()["detail"]
     verdict = f"design/runs/{bred['run_id']}/proposals/{bred['proposals'][0]['proposal_id']}/verdict"
     assert "no gene 'hat'" in web.put(verdict, json={"verdict": "edited", "changes": {"hat": ["x"]}}).text
+    assert (
+        "changes nothing" in web.put(verdict, json={"verdict": "edited", "changes": {"colour": ["Red"]}}).text
+    )
     assert web.put("design/parents/nobody", json={"mark": "struck"}).status_code == 404
     assert web.get("design/runs/' OR 1=1").status_code == 404
 
@@ -77,8 +80,8 @@ def test_designers_steer_the_next_generation_from_the_page(page, bred):
     locks.get_by_role("button", name="Add").click()
     expect(locks).to_contain_text(f"Neck Line Boat, in {CATEGORY}")
 
-    page.get_by_role("link", name="Parents and breeding").click()
-    page.get_by_label("Segment").select_option(SEGMENT)
+    page.goto(f"/#/design?tab=breed&segment={SEGMENT}")
+    expect(page.locator("form.filters").get_by_label("Segment")).to_have_value(SEGMENT)
     page.get_by_role("button", name="Rank candidates").click()
     fittest = page.get_by_role("button", name="Choose design/").first
     fittest.click(timeout=120_000)

@@ -37,7 +37,7 @@ async function candidates(order) {
   ];
 }
 
-export async function breedTab() {
+export async function breedTab(parameters) {
   const segments = await api("design/segments");
   const place = h("div", empty("Rank the candidates to choose or strike parents, or breed from the fittest straight away."));
   const submit = async (data, action) => {
@@ -48,7 +48,7 @@ export async function breedTab() {
   const controls = h(
     "div",
     { class: "row" },
-    field("Segment", select([["", "All customers"], ...segments], "", { name: "segment" })),
+    field("Segment", select([["", "All customers"], ...segments], parameters.get("segment") ?? "", { name: "segment" })),
     field("Season", select(SEASONS, "", { name: "season" })),
     field("From", h("input", { type: "date", name: "first_day" })),
     field("To", h("input", { type: "date", name: "last_day" })),

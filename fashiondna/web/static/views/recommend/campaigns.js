@@ -41,7 +41,7 @@ export default function (parameters, fit) {
       const rows = campaigns.map((each) => [
         h("a", { href: link("recommend", { tab: "campaigns", campaign: each.campaign_id }) }, each.campaign_id),
         number(each.articles.length),
-        number(each.bid, 2),
+        each.bid.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 6 }),
         [h("progress", { value: each.spent, max: each.budget, "aria-label": "Budget spent" }), `${number(each.spent, 2)} of ${number(each.budget, 2)}`],
         number(each.slots),
         each.running ? badge("Running", "good") : badge("Spent"),

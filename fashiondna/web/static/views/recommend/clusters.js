@@ -11,7 +11,7 @@ function board({ segment, customers, traits, hits }, everyone) {
     h("header", { class: "row" }, h("h2", segment), h("span", { class: "muted" }, `${plural(customers, "customer")} · ${percent(customers / everyone)}`)),
     h("div", { class: "collage" }, hits.map(tile)),
     h("div", { class: "row" }, traits.map(trait)),
-    h("a", { href: link("design", { segment }) }, "Design for this cluster"),
+    h("a", { href: link("design", { tab: "breed", segment }) }, "Design for this cluster"),
   );
 }
 
