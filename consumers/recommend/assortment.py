@@ -86,10 +86,8 @@ class Assortment:
 
     def articles(self, article_ids: Sequence[str]) -> list[Article]:
         """Those that have photos, and are not withdrawn."""
-        wanted, found = (
-            [key for key in dict.fromkeys(article_ids) if not self.revisions.is_withdrawn(key)],
-            [],
-        )
+        wanted = [key for key in dict.fromkeys(article_ids) if not self.revisions.is_withdrawn(key)]
+        found = []
         for start in range(0, len(wanted), IDS_AT_ONCE):
             ids = wanted[start : start + IDS_AT_ONCE]
             vectors = self.space.vectors(ids)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from consumers.recommend.alternatives import style_of, varied
+from consumers.recommend.articles import code
 from consumers.recommend.assortment import Assortment, Choice
 from consumers.recommend.events import INTEREST, Array
 
@@ -39,10 +40,8 @@ def boards(shop: Assortment, clusters: pa.Table, k: int) -> list[Board]:
     sizes = dict(Counter(segments).most_common())
     if not sizes or not len(events):
         return []
-    places, member_of = (
-        {name: place for place, name in enumerate(sizes)},
-        np.full(len(events.customers) + 1, -1),
-    )
+    places = {name: place for place, name in enumerate(sizes)}
+    member_of = np.full(len(events.customers) + 1, -1)  # the last is for anonymous events
     numbers = [events.customers.get(each, -1) for each in clusters["customer_id"].to_pylist()]
     member_of[numbers], member_of[-1] = [places[name] for name in segments], -1
     rows, width = events.rows[member_of[events["customer"]] >= 0], len(events.articles)
@@ -58,7 +57,7 @@ def boards(shop: Assortment, clusters: pa.Table, k: int) -> list[Board]:
         best = {events.article_ids[each]: float(surplus[each]) for each in _most(surplus)}
         cards = shop.space.cards(list(best))
         shown = (  # those with photos first
-            (Choice(key, best[key]), style_of(cards[key]) if key in cards else hash(key))
+            (Choice(key, best[key]), style_of(cards[key]) if key in cards else code(key))
             for key in dict.fromkeys([*cards, *best])
             if shop.is_available(key)
         )

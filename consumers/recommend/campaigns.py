@@ -112,13 +112,14 @@ def auction(
 ) -> list[Slot]:
     """Each campaign's most relevant article, by the bid times the odds that it is chosen. Nothing is charged."""
     open_ = {name: each.terms for name, each in accounts.items() if each.covers(each.terms.bid)}
-    (organic,) = recommender.recommend([customer_id], int(RELEVANT_RANK / RELEVANT_SHARE), clicks)
-    if not open_ or not organic:
+    if not open_:
+        recommender.shop.check_known(clicks)
         return []
-    least, passed = (
-        organic[int(len(organic) * RELEVANT_SHARE)].score - 1e-4,
-        recommender.passed_over(customer_id, clicks),
-    )
+    (organic,) = recommender.recommend([customer_id], int(RELEVANT_RANK / RELEVANT_SHARE), clicks)
+    if not organic:
+        return []
+    least = organic[int(len(organic) * RELEVANT_SHARE)].score - 1e-4
+    passed = recommender.passed_over(customer_id, clicks)
     offered = [key for terms in open_.values() for key in terms.articles if key not in passed]
     known = list(filter(recommender.shop.is_known, offered))
     scores = {key: score for key, score in recommender.rank(known, customer_id, clicks) if score >= least}

@@ -123,15 +123,12 @@ class Events:
 
     def of(self, customer: int) -> Array:
         """Their rows. Customer -1 has none."""
-        return self.rows[
-            self.by_customer[slice(*self.starts[customer : customer + 2]) if customer >= 0 else slice(0)]
-        ]
+        start, stop = self.starts[customer : customer + 2] if customer >= 0 else (0, 0)
+        return self.rows[self.by_customer[start:stop]]
 
     def latest_customers(self, count: int) -> list[str]:
-        names = list(self.customers)
-        return [names[each] for each in dict.fromkeys(self["customer"][::-1][: 100 * count]) if each >= 0][
-            :count
-        ]
+        names, latest = list(self.customers), dict.fromkeys(self["customer"][::-1][: 100 * count])
+        return [names[each] for each in latest if each >= 0][:count]
 
     def had(self, customer: int) -> set[str]:
         """What the customer has done more with than look at it."""

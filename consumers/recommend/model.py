@@ -70,9 +70,6 @@ class Model:
     def from_bytes(cls, data: bytes) -> Self:
         arrays, details = packing.unpack(data)
         columns = (arrays.pop(f"articles.{name}") for name in ("taste", "look", "style", "kind"))
-        articles, trends, revisions = (
-            Encoded(details["ids"], *columns),
-            arrays.pop("trends"),
-            arrays.pop("revisions"),
-        )
+        articles = Encoded(details["ids"], *columns)
+        trends, revisions = arrays.pop("trends"), arrays.pop("revisions")
         return cls(arrays, details["vocabulary"], articles, trends, revisions, details["notes"])

@@ -57,9 +57,8 @@ def fit_stylist(events: Events, catalogue: Mapping[str, Article], seen: Outfits 
     means = np.zeros((len(kinds), DIMENSIONS), np.float32)
     means[kind[shown]] = vectors - looks
     chosen = shown[shown < baskets.shape[1]]  # the articles of `events` come first
-    basket, rows = baskets[np.random.default_rng(0).permutation(baskets.shape[0])[:MOST_BASKETS]][
-        :, chosen
-    ].nonzero()
+    drawn = np.random.default_rng(0).permutation(baskets.shape[0])[:MOST_BASKETS]
+    basket, rows = baskets[drawn][:, chosen].nonzero()
     outfits, shop_kinds = Outfits(looks[rows], basket, kind[chosen][rows]), kind[chosen][rows]
     if seen:
         sample = np.random.default_rng(0).permutation(len(shown))[:ARTICLES_COMPARED]

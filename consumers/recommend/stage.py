@@ -81,9 +81,8 @@ class CandidateIndexer(Stage):
         if behind := [partition for partition, note in self._notes.items() if note != identity]:
             if identity != model.notes["collection"] and 0 in behind:
                 self._candidates.fill(model)
-                behind = list(
-                    self._kafka.end_offsets(topic)
-                )  # the filling has undone other replicas' work too
+                # The filling has undone other replicas' work too.
+                behind = list(self._kafka.end_offsets(topic))
             offsets = model.notes["offsets"] if model.notes["topic"] == self._kafka.topic_id(topic) else {}
             records = read_topic(self._kafka, topic, {each: offsets.get(str(each), 0) for each in behind})
             while batch := list(islice(records, self.batch_size)):

@@ -12,7 +12,6 @@ from fashiondna.commands import recommend_marketing
 from fashiondna.commands.recommend_common import Articles, Clicks, Count, Customer, ask, show_hits
 from fashiondna.terminal import AsJson, connected, print_json, print_table, progress, say
 from infra.errors import FashionDNAError
-from schemas import limits
 
 app = typer.Typer(
     help="Recommendations, alternatives, outfits, audiences and customer clusters.", rich_markup_mode=None
@@ -55,6 +54,10 @@ def fit(
 
     What --attributes and --outfits give is kept for later fits.
     """
+    if photos and not outfits:
+        raise FashionDNAError(
+            "--photos is the folder of the photos that --outfits names, so it needs that too"
+        )
     from consumers.recommend import catalogue, clustering, looks, model, worn
     from consumers.recommend.fit import Fit
     from consumers.recommend.outfits import fit_outfits
@@ -85,6 +88,8 @@ def fit(
         with _steps("embedding worn garments") as step:
             stylist = fit_outfits(settings, version, data.events, data.catalogue, step)
         Fitted(settings, looks.NAME).save(version, stylist.to_bytes())
+    if outfits and not stylist.report["worn"]:
+        say("The outfits are kept but unused, since no onboarded article has a category.")
     report["outfits"] = stylist.report
     print_json(report) if as_json else _show_fit(report)
 
@@ -135,8 +140,6 @@ def recommend_for(
 ) -> None:
     """List the best articles for each customer. One without a history gets what is popular now."""
     ids = [each.strip() for each in (filter(str.strip, sys.stdin) if customers == ["-"] else customers or ())]
-    if not all(0 < len(each) <= limits.ID_LENGTH for each in ids):
-        raise FashionDNAError(f"a customer's id has 1 to {limits.ID_LENGTH} characters")
     if clicks and len(ids) > 1:
         raise FashionDNAError("--click goes with one customer, or with none")
     if len(ids) == 1 or not customers:
@@ -147,7 +150,7 @@ def recommend_for(
             for start in range(0, len(ids), CUSTOMERS_AT_ONCE):
                 lists += ask("POST", "for", {"customer_ids": ids[start : start + CUSTOMERS_AT_ONCE]}, k=k)
                 done(len(lists))
-    if all(each["basis"] == "popular" for each in lists):
+    if lists and all(each["basis"] == "popular" for each in lists):
         reason = (
             "No history is known" if ask("GET", "fit")["recommender"] else "`recommend fit` has not been run"
         )

@@ -13,9 +13,9 @@ from consumers.recommend.model import NAME, Model
 from consumers.recommend.personal import Recommender
 from fashiondna.web.shop import Shop, ShopNow
 from schemas import limits
+from schemas.events import Identifier
 
-Id = Annotated[str, Field(min_length=1, max_length=limits.ID_LENGTH)]
-Ids = Annotated[list[Id], Field(min_length=1, max_length=limits.HITS)]
+Ids = Annotated[list[Identifier], Field(min_length=1, max_length=limits.HITS)]
 Fresh = Annotated[
     bool, Query(description="First take in all that the lake has. It is otherwise a second behind.")
 ]
@@ -24,8 +24,8 @@ Fresh = Annotated[
 class Visit(BaseModel):
     """With neither field, a visitor about whom nothing is known."""
 
-    customer_id: Id | None = None
-    clicks: list[Id] = Field(
+    customer_id: Identifier | None = None
+    clicks: list[Identifier] = Field(
         [], max_length=limits.HITS, description="Articles just looked at, the latest last."
     )
 
@@ -41,6 +41,10 @@ class Offer(BaseModel):
     url: str | None = None
     attributes: dict[str, list[str]] = {}
     photo: str | None = None
+
+
+class Offers(BaseModel):
+    hits: list[Offer]
 
 
 def _assortment(request: Request, shop: ShopNow, fresh: Fresh = False) -> Assortment:

@@ -125,6 +125,11 @@ def test_a_lost_collection_is_filled_again(system, web):
     eventually(restored, 30)
 
 
+def test_a_whole_number_is_an_id_as_it_is_in_feedback(web):
+    asked = {"customer_id": 1042, "article_ids": [article(LABELS[0], KINDS[0], 0)]}
+    assert web.post("recommend/rank", json=asked).json()["customer_id"] == "1042"
+
+
 def test_alternatives_are_of_one_kind_and_of_different_styles(system):
     hits = system.run("recommend", "alternatives", article(LABELS[0], KINDS[1], 0), "-k", 6)["hits"]
     assert len({hit["style_id"] for hit in hits}) == 6

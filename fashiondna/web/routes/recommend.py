@@ -13,17 +13,14 @@ from consumers.recommend.events import ACTION_NAMES
 from consumers.recommend.histories import LENGTH
 from consumers.recommend.personal import Basis
 from fashiondna.web.parameters import Count
-from fashiondna.web.recommending import Id, Ids, Offer, Stocked, Visit, offers, recommender
+from fashiondna.web.recommending import Ids, Offer, Offers, Stocked, Visit, offers, recommender
 from fashiondna.web.shop import ShopNow
 from schemas import limits
+from schemas.events import Identifier
 
 router = APIRouter(prefix="/recommend", tags=["recommendations"])
 
 LOOK_ARTICLES = 20
-
-
-class Offers(BaseModel):
-    hits: list[Offer]
 
 
 class Recommended(Offers):
@@ -50,8 +47,10 @@ class Happened(BaseModel):
 
 
 async def _visit(
-    customer_id: Annotated[Id | None, Query()] = None,
-    clicks: Annotated[list[Id] | None, Query(max_length=limits.HITS, description="The latest last.")] = None,
+    customer_id: Annotated[Identifier | None, Query()] = None,
+    clicks: Annotated[
+        list[Identifier] | None, Query(max_length=limits.HITS, description="The latest last.")
+    ] = None,
 ) -> Visit:
     return Visit(customer_id=customer_id, clicks=clicks or [])
 
@@ -102,7 +101,9 @@ def find_alternatives(shop: ShopNow, stocked: Stocked, article_id: str, k: Count
 def complete_look(
     shop: ShopNow,
     stocked: Stocked,
-    article_id: Annotated[list[Id], Query(max_length=LOOK_ARTICLES, description="What the look has so far.")],
+    article_id: Annotated[
+        list[Identifier], Query(max_length=LOOK_ARTICLES, description="What the look has so far.")
+    ],
     categories: Annotated[int, Query(ge=1, le=LOOK_ARTICLES)] = 3,
     k: Annotated[int, Query(ge=1, le=100, description="How many for each category.")] = 4,
 ) -> list[LookPart]:
@@ -115,9 +116,7 @@ def complete_look(
 
 
 @router.get("/history")
-def history(
-    shop: ShopNow, stocked: Stocked, customer_id: Annotated[str, Query(max_length=limits.ID_LENGTH)]
-) -> list[Happened]:
+def history(shop: ShopNow, stocked: Stocked, customer_id: Identifier) -> list[Happened]:
     """The events that a customer's recommendations rest on, newest first."""
     events = stocked.demand.events
     rows = events.of(events.customers.get(customer_id, -1))[::-1][:LENGTH]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from consumers.recommend import alternatives, audiences, boards, campaigns
 from fashiondna.web.parameters import Count, csv_download
-from fashiondna.web.recommending import Ids, Offer, Stocked, Visit, offers, recommender
+from fashiondna.web.recommending import Ids, Offer, Offers, Stocked, Visit, offers, recommender
 from fashiondna.web.resources import Resources
 from fashiondna.web.shop import ShopNow
 from infra.stores.lake import read_table
@@ -20,10 +20,6 @@ router = APIRouter(prefix="/recommend", tags=["marketing"])
 Articles = Annotated[Ids, Body(embed=True)]
 Customers = Annotated[int, Query(ge=1, le=10_000_000, description="How many customers to return.")]
 CampaignId = Annotated[Identifier, Path()]
-
-
-class Lookalikes(BaseModel):
-    hits: list[Offer]
 
 
 class Prospect(BaseModel):
@@ -73,9 +69,9 @@ def _state(name: str, account: campaigns.Account) -> CampaignState:
 
 
 @router.post("/lookalikes")
-def find_lookalikes(shop: ShopNow, stocked: Stocked, article_ids: Articles, k: Count = 12) -> Lookalikes:
+def find_lookalikes(shop: ShopNow, stocked: Stocked, article_ids: Articles, k: Count = 12) -> Offers:
     """Available articles that look like any of these."""
-    return Lookalikes(hits=offers(shop, alternatives.lookalikes(stocked, article_ids, k)))
+    return Offers(hits=offers(shop, alternatives.lookalikes(stocked, article_ids, k)))
 
 
 @router.post("/audience")
