@@ -1,6 +1,7 @@
 """The lake's tables, each held at one Delta version for the whole of a run."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import pyarrow as pa
 from deltalake import QueryBuilder
@@ -36,11 +37,18 @@ class Snapshot:
         for name, table in opened.items():
             self._queries.register(name, table)
         self.versions = {name: table.version() for name, table in opened.items()}
-        with lake_reachable(settings):
-            provenance = Provenance.of(opened[tables.FEEDBACK.name])
-        self.is_simulated = not provenance.has_real
-        counted = provenance.condition
-        self.feedback = f"(SELECT * FROM feedback WHERE {counted}) AS feedback" if counted else "feedback"
+        self._feedback = opened[tables.FEEDBACK.name]
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        with lake_reachable(self._settings):
+            return Provenance.of(self._feedback)
+
+    @property
+    def feedback(self) -> str:
+        """The rows that count, for a FROM clause."""
+        counted = self.provenance.condition
+        return f"(SELECT * FROM feedback WHERE {counted}) AS feedback" if counted else "feedback"
 
     def query(self, sql: str) -> pa.Table:
         """The engine streams through the files, so only the result has to fit in memory."""

@@ -46,7 +46,7 @@ class Study:
             {"article_id": self._catalogue.ids}, {"article_id": pl.String}
         ).with_row_index("row")
         self.notes = list(self._idle_rules())
-        if snapshot.is_simulated:
+        if not snapshot.provenance.has_real:
             self.notes.append("All the feedback is the demo's, which is simulated.")
         self._members = self._group()
         # By default the last year of feedback, however long ago. A season takes every year, as does a thin one.
