@@ -17,7 +17,8 @@ Conditions = Sequence[tuple[str, str]]
 # The ids of the articles that meet the conditions, in order, and their vectors.
 Select = Callable[[Conditions], tuple[list[str], Vectors]]
 
-_Conditions = Annotated[list[tuple[str, str]], Field(max_length=limits.CONDITIONS)]
+_Word = Annotated[str, Field(max_length=limits.ATTRIBUTE_BYTES)]
+_Conditions = Annotated[list[tuple[_Word, _Word]], Field(max_length=limits.CONDITIONS)]
 
 
 class Definition(BaseModel):

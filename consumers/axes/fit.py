@@ -10,6 +10,7 @@ from consumers.axes.direction import Vectors
 from consumers.axes.store import Axes
 from infra.settings import Settings
 from infra.stores.catalogue import read_articles, vectors_of
+from infra.stores.objects import Objects
 
 OWN_FIELDS = ("source", "style_id")
 
@@ -24,7 +25,7 @@ def refit(settings: Settings, version: str) -> bytes:
         chosen = articles.select(["article_id", "embedding"]).filter(meets)
         return chosen["article_id"].to_pylist(), vectors_of(chosen)
 
-    return Axes(settings, version, select).fit()
+    return Axes(Objects(settings), version, select).fit()
 
 
 def _has(articles: pa.Table, name: str, values: list[str]) -> NDArray[np.bool_]:

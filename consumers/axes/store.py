@@ -10,9 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from consumers.axes.axis import Axis, Definition, Select, learn_axis
 from infra.errors import FashionDNAError, NotFoundError, UnavailableError
-from infra.settings import Settings
 from infra.stores.objects import MissingObjectError, Objects, digest
-from pipeline.promotion.fitted import Fitted
+from pipeline.promotion.fitted import fit_key
 
 DEFINITIONS = "axes"
 
@@ -25,9 +24,8 @@ class Fit(BaseModel):
 class Axes:
     """One model version's."""
 
-    def __init__(self, settings: Settings, version: str, select: Select) -> None:
-        self._objects, self._fitted = Objects(settings), Fitted(settings, "axes")
-        self._version, self._select = version, select
+    def __init__(self, objects: Objects, version: str, select: Select) -> None:
+        self._objects, self._fit_key, self._select = objects, fit_key("axes", version), select
 
     def definitions(self) -> list[Definition]:
         found = []
@@ -47,12 +45,13 @@ class Axes:
         """Raises NotFoundError, or FashionDNAError where this version has too few examples."""
         definition = self._definition(name)
         axis = self._load().axes.get(definition.name)
-        if not axis or axis.defined_at != definition.defined_at:
+        if not axis or any(getattr(axis, field) != value for field, value in definition):
             self._keep(definition.name, axis := learn_axis(definition, self._select))
         return axis
 
     def remove(self, name: str) -> None:
-        self._objects.delete(_key(self._definition(name).name))
+        self._definition(name)
+        self._objects.delete(_key(name))
         self._keep(name, None)
 
     def fit(self) -> bytes:
@@ -76,15 +75,14 @@ class Axes:
             raise NotFoundError(f"there is no axis {name!r}; {advice}") from None
 
     def _load(self) -> Fit:
-        with suppress(ValidationError):
-            return Fit.model_validate_json(self._fitted.load(self._version) or b"")
+        with suppress(MissingObjectError, ValidationError):
+            return Fit.model_validate_json(self._objects.get(self._fit_key))
         return Fit()
 
     def _keep(self, name: str, axis: Axis | None) -> None:
         axes = {other: each for other, each in self._load().axes.items() if other != name}
-        self._fitted.save(
-            self._version, Fit(axes=axes | ({name: axis} if axis else {})).model_dump_json().encode()
-        )
+        fit = Fit(axes=axes | ({name: axis} if axis else {}))
+        self._objects.put(self._fit_key, fit.model_dump_json().encode())
 
 
 def _key(name: str) -> str:

@@ -18,7 +18,7 @@ class Matrix:
         self._length = 0
 
     def put(self, rows: Sequence[int], vectors: Vectors) -> None:
-        self._length = max(self._length, max(rows, default=0) + 1)
+        self._length = max(self._length, max(rows, default=-1) + 1)
         if self._length > len(self._vectors):
             more = self._length * 3 // 2 - len(self._vectors)
             self._vectors = np.pad(self._vectors, ((0, more), (0, 0)))
@@ -27,6 +27,11 @@ class Matrix:
 
     def clear(self, rows: Sequence[int]) -> None:
         self._penalty[rows] = -np.inf
+
+    def empty_rows(self, count: int) -> list[int]:
+        """The lowest, so that memory and a search's time follow the catalogue's size and not its turnover."""
+        gaps: list[int] = np.flatnonzero(self._penalty[: self._length])[:count].tolist()
+        return [*gaps, *range(self._length, self._length + count - len(gaps))]
 
     def nearest(self, query: Vectors, k: int, among: NDArray[np.int64] | None) -> dict[int, float]:
         """Rows to their scores, best first. Equal scores keep the rows' order, so that pages never overlap."""

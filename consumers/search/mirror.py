@@ -5,7 +5,8 @@ It finds articles by text and lists attribute values. With `searchable` it also 
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, tokenize = 'unicode61 
 CREATE TABLE IF NOT EXISTS positions (partition INTEGER PRIMARY KEY, offset INTEGER);
 """
 EACH = "(SELECT value FROM json_each(?))"
+SCANNED_AT_ONCE = 2000
 
 
 def _json(values: Sequence[Any]) -> str:
@@ -49,13 +51,18 @@ def _card_fields(stored: bytes) -> dict[str, Any]:
     return {**record, "photo": record["photos"][0]}
 
 
+def _stacked(stored: Sequence[bytes]) -> Vectors:
+    return np.frombuffer(b"".join(stored), np.float32).reshape(-1, DIMENSIONS)
+
+
 def _rows_meeting(conditions: Conditions, text: str = "") -> tuple[str, list[str]]:
     """A query for row numbers, with its parameters. It is empty where there is nothing to meet."""
     selects, parameters = [], []
     for name, values in by_name(conditions).items():
         selects.append(f"SELECT row FROM facts WHERE name = ? AND value IN ({', '.join('?' * len(values))})")
         parameters += [name, *values]
-    if words := text.replace('"', " ").replace("\0", " ").split():
+    if text.strip():
+        words = text.replace('"', " ").replace("\0", " ").split() or [""]
         by_words = "SELECT rowid AS row FROM words WHERE words MATCH ?"
         selects.append(f"SELECT row FROM ({by_words} UNION SELECT row FROM articles WHERE article_id = ?)")
         parameters += [" ".join(f'"{word}"*' for word in words), text.strip()]
@@ -66,14 +73,13 @@ class Mirror(Space):
     """Safe across threads."""
 
     def __init__(self, path: Path, searchable: bool) -> None:
-        self._lock = threading.Lock()
+        self._path, self._lock = path, threading.Lock()
         self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(SCHEMA)
         self._matrix = Matrix() if searchable else None
-        stored = self._db.execute("SELECT row, vector FROM articles")
-        while self._matrix and (found := stored.fetchmany(10_000)):
-            rows, vectors = zip(*found, strict=True)
-            self._matrix.put(list(rows), np.frombuffer(b"".join(vectors), np.float32).reshape(-1, DIMENSIONS))
+        if self._matrix:
+            for rows, vectors in self._scan("SELECT row, vector FROM articles"):
+                self._matrix.put(list(rows), _stacked(vectors))
 
     def positions(self) -> dict[int, int]:
         return dict(self._query("SELECT partition, offset FROM positions"))
@@ -91,9 +97,12 @@ class Mirror(Space):
             stale = (fact for row, record in freed.items() for fact in _facts(record, row))
             db.executemany("DELETE FROM facts WHERE name = ? AND value = ? AND row = ?", stale)
             db.executemany("DELETE FROM words WHERE rowid = ?", zip(freed))
-            (last,) = db.execute("SELECT coalesce(max(row), 0) FROM articles").fetchone()
-            first_new = max([last, *freed]) + 1
-            rows = [*sorted(freed), *range(first_new, first_new + len(records))][: len(records)]
+            if self._matrix:
+                unused = self._matrix.empty_rows(len(records))
+            else:
+                (last,) = db.execute("SELECT coalesce(max(row), 0) FROM articles").fetchone()
+                unused = list(range(first := max([last, *freed]) + 1, first + len(records)))
+            rows = [*sorted(freed), *unused][: len(records)]
             new = list(zip(rows, records, stored, vectors, strict=True))
             db.executemany(
                 "INSERT INTO articles VALUES (?, ?, ?, ?)",
@@ -133,24 +142,39 @@ class Mirror(Space):
         )
         return total, list(self.cards([article_id for (article_id,) in page]).values())
 
-    def select(self, conditions: Conditions, text: str = "") -> tuple[list[str], Vectors]:
-        """Every article that `find` would count, in order of id, with its vector."""
+    def select(
+        self, conditions: Conditions, text: str = "", project: Callable[[Vectors], Vectors] = np.asarray
+    ) -> tuple[list[str], Vectors]:
+        """Every article that `find` would count, in order of id, with its vector or what `project` makes of it.
+
+        That gets a few thousand at a time, so a large catalogue's vectors need not fit in memory.
+        """
         meeting, parameters = _rows_meeting(conditions, text)
         chosen = f"WHERE row IN ({meeting})" if meeting else ""
-        found = sorted(self._query(f"SELECT article_id, vector FROM articles {chosen}", *parameters))
-        vectors = np.frombuffer(b"".join(vector for _, vector in found), np.float32)
-        return [article_id for article_id, _ in found], vectors.reshape(-1, DIMENSIONS)
+        article_ids: list[str] = []
+        parts = [project(_stacked([]))]
+        for some, vectors in self._scan(f"SELECT article_id, vector FROM articles {chosen}", *parameters):
+            article_ids += some
+            parts.append(project(_stacked(vectors)))
+        order = sorted(range(len(article_ids)), key=article_ids.__getitem__)
+        return [article_ids[number] for number in order], np.concatenate(parts)[order]
 
     def values(self) -> dict[str, dict[str, int]]:
         """How many articles have each value of each attribute, and each source."""
         counts: dict[str, dict[str, int]] = {}
         grouped = "SELECT name, value, count(*) FROM facts WHERE name != 'style_id' GROUP BY name, value"
-        for name, value, count in self._query(grouped):
-            counts.setdefault(name, {})[value] = count
+        for columns in self._scan(grouped):
+            for name, value, count in zip(*columns, strict=True):
+                counts.setdefault(name, {})[value] = count
         return counts
 
     def cards(self, article_ids: Sequence[str]) -> dict[str, Card]:
         return {key: Card(**_card_fields(record)) for key, record in self._column("record", article_ids)}
+
+    def each_card(self, article_ids: Sequence[str]) -> Iterator[Card]:
+        """Like `cards`, for any number: Python keeps the memory of a large answer's objects for good."""
+        for start in range(0, len(article_ids), SCANNED_AT_ONCE):
+            yield from self.cards(article_ids[start : start + SCANNED_AT_ONCE]).values()
 
     def vectors(self, article_ids: Sequence[str]) -> dict[str, Vectors]:
         return {key: np.frombuffer(vector, np.float32) for key, vector in self._column("vector", article_ids)}
@@ -181,3 +205,10 @@ class Mirror(Space):
     def _query(self, query: str, *parameters: object) -> list[Any]:
         with self._lock:
             return self._db.execute(query, parameters).fetchall()
+
+    def _scan(self, query: str, *parameters: object) -> Iterator[list[tuple[Any, ...]]]:
+        """Columns, in pieces. Its own connection sees one moment's state, and holds up no search and no write."""
+        with closing(sqlite3.connect(self._path)) as db:
+            found = db.execute(query, parameters)
+            while rows := found.fetchmany(SCANNED_AT_ONCE):
+                yield list(zip(*rows, strict=True))

@@ -3,7 +3,8 @@
 from difflib import get_close_matches
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+import orjson
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, Field
 
 from consumers.axes.axis import Definition
@@ -14,6 +15,7 @@ from fashiondna.web.parameters import Count, Where
 from fashiondna.web.shop import Shop, ShopNow
 from infra.errors import FashionDNAError, UnavailableError
 from schemas import limits
+from schemas.events import Identifier
 
 router = APIRouter(prefix="/axes", tags=["axes"])
 
@@ -52,7 +54,7 @@ class Moved(BaseModel):
 
 def axes_of(shop: Shop) -> Axes:
     # The mirror only when it is needed, since it may still be filling.
-    return Axes(shop.settings, shop.version, lambda conditions: shop.mirror.select(conditions))
+    return Axes(shop.objects, shop.version, lambda conditions: shop.mirror.select(conditions))
 
 
 @router.get("")
@@ -76,31 +78,34 @@ def remove(shop: ShopNow, axis: str) -> None:
     axes_of(shop).remove(axis)
 
 
-@router.post("/sort")
+@router.post("/sort", response_model=Sorted)
 def sort(
     shop: ShopNow,
     axis: str,
     conditions: Where,
     q: Words = "",
-    article_ids: Annotated[list[str] | None, Body(embed=True, description="By default, all.")] = None,
+    article_ids: Annotated[list[Identifier] | None, Body(embed=True, description="By default, all.")] = None,
     reverse: bool = False,
     k: Annotated[int | None, Query(ge=1, description="By default, all.")] = None,
     offset: Annotated[int, Query(ge=0)] = 0,
-) -> Sorted:
+) -> Response:
     """A selection in order along an axis, from its start to its end."""
     direction = axes_of(shop).get(axis).direction
     if article_ids is not None and not conditions and not q:
         positions = {each: float(direction.positions(shop.mirror.vector(each))) for each in article_ids}
     else:
-        selected, vectors = shop.mirror.select(conditions, q)
-        positions = dict(zip(selected, direction.positions(vectors).tolist(), strict=True))
+        selected, places = shop.mirror.select(conditions, q, direction.positions)
+        positions = dict(zip(selected, places.tolist(), strict=True))
         if article_ids is not None:
             positions = {each: positions[each] for each in article_ids if each in positions}
     page = sorted(positions, key=positions.__getitem__, reverse=reverse)[offset:][:k]
-    placed = [
-        Placed(**vars(card), position=positions[each]) for each, card in shop.mirror.cards(page).items()
+    placed = [  # as text at once, since this may be the whole catalogue
+        orjson.Fragment(Placed(**vars(card), position=positions[card.article_id]).model_dump_json())
+        for card in shop.mirror.each_card(page)
     ]
-    return Sorted(total=len(positions), articles=placed)
+    return Response(
+        orjson.dumps({"total": len(positions), "articles": placed}), media_type="application/json"
+    )
 
 
 @router.get("/more/{article_id:path}")

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
+import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
@@ -48,8 +49,12 @@ class Plot:
     ) -> None:
         self.shop, self.columns, self.rows = shop, columns, rows
         self.axes = [axes_of(shop).get(name) for name in (x, y)]
-        self.ids, vectors = shop.mirror.select(conditions, q)
-        self.x, self.y = (axis.direction.positions(vectors) for axis in self.axes)
+        self.ids, places = shop.mirror.select(
+            conditions,
+            q,
+            lambda vectors: np.stack([axis.direction.positions(vectors) for axis in self.axes], 1),
+        )
+        self.x, self.y = places.T
         self.grid = lay_out(self.x, self.y, columns, rows)
 
     def shown(self) -> dict[Place, Card]:

@@ -13,6 +13,7 @@ from consumers.axes.layout import lay_out
 from consumers.axes.store import Axes, Fit
 from infra.errors import FashionDNAError, NotFoundError
 from infra.stores.lake import as_rows, open_table
+from infra.stores.objects import Objects
 from schemas import tables
 
 BLUER = Definition(
@@ -43,7 +44,7 @@ def axes_of(settings, records):
         chosen = [each for each in records if not wanted or wanted & {*each.attributes.get("colour", ())}]
         return [each.article_id for each in chosen], np.float32([each.embedding for each in chosen])
 
-    return Axes(settings, records[0].model_version, select)
+    return Axes(Objects(settings), records[0].model_version, select)
 
 
 def test_the_cut_that_goes_with_a_colour_in_the_examples_is_not_mistaken_for_it():
@@ -88,7 +89,7 @@ def test_a_refit_from_the_lake_learns_the_same_axes_in_the_new_space_and_skips_w
 def test_after_a_rollback_an_axis_follows_its_latest_definition(settings):
     old, new = axes_of(settings, shop("old", 0)), axes_of(settings, shop("new", 1))
     old.learn(BLUER)
-    new.learn(Definition(name=BLUER.name, start=BLUER.end, end=BLUER.start))
+    new.learn(BLUER.model_copy(update={"start": BLUER.end, "end": BLUER.start}))  # as the API gave it, edited
     assert np.argmin(old.get(BLUER.name).direction.weights) == 0
     new.remove(BLUER.name)
     with pytest.raises(NotFoundError, match="there is no axis"):

@@ -50,9 +50,21 @@ def test_after_any_changes_and_a_restart_it_answers_as_a_plain_scan_does(mirror,
         assert [hit.article_id for hit in each.nearest(query[None], 5000, conditions)[0]] == wanted
         total, page = each.find("", conditions, 5, 10)
         assert (total, [card.article_id for card in page]) == (len(wanted), sorted(wanted)[10:15])
+        selected, firsts = each.select(conditions, project=lambda vectors: vectors[:, 0])
+        assert (selected, firsts.tolist()) == (sorted(wanted), [truth[key].embedding[0] for key in selected])
         assert each.values()["size"]["s"] == len(small)
         assert each.article(ranked[0]) == truth[ranked[0]]
         assert each.positions() == {0: 29}
+
+
+def test_a_catalogue_that_turns_over_takes_no_more_rows_than_it_has_articles(mirror):
+    for season in range(5):
+        article_ids = [f"{season}-{number}" for number in range(20)]
+        mirror.apply(Changes([record(each, seed) for seed, each in enumerate(article_ids)]), {})
+        assert mirror.nearest(mirror.vector(article_ids[3])[None], 1)[0][0].article_id == article_ids[3]
+        mirror.apply(Changes(withdrawn=article_ids), {})
+    assert mirror._matrix.empty_rows(21) == list(range(21))
+    assert mirror._matrix._length == 20
 
 
 def test_equal_scores_never_make_pages_overlap(mirror):
@@ -71,6 +83,7 @@ def test_equal_scores_never_make_pages_overlap(mirror):
         ("0012345678905", ["d-10"]),
         ("12345678905", ["d-10"]),
         ('" OR shirt NOT * (', []),
+        ('"', []),
         ("***", ["***"]),
         ("ワンピース", ["d-10"]),
     ],
