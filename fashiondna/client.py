@@ -30,7 +30,11 @@ def request(method: str, path: str, **options: Any) -> httpx.Response:
     settings = load_settings()
     key = settings.api_key.get_secret_value()
     options["headers"] = {"Authorization": f"Bearer {key}"} if key else {}
-    response = _ask_service(settings, method, path, options) or _answer_here(settings, method, path, options)
+    try:
+        served = _ask_service(settings, method, path, options)
+        response = served or _answer_here(settings, method, path, options)
+    except UnicodeEncodeError:
+        raise FashionDNAError("an argument is not valid UTF-8") from None
     if response.is_error:
         is_json = response.headers.get("content-type") == "application/json"
         cause = response.json()["detail"] if is_json else f"the web service answered {response.status_code}"
@@ -65,7 +69,7 @@ def _answer_here(settings: Settings, method: str, path: str, options: dict[str, 
     configure_logs(logging.WARNING)
     kafka = Kafka(settings)
     with kafka.reachable(), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        resources = Resources(Context(settings, kafka, read_switch(kafka)), Path(folder))
+        resources = Resources(Context(settings, kafka, read_switch(kafka)), Path(folder), patience=None)
         client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(resources)))
         try:
             return asyncio.run(client.request(method, f"http://localhost/api/{path}", **options))

@@ -20,12 +20,20 @@ from fashiondna.web.timing import timed
 from infra.errors import FashionDNAError, NotFoundError, UnavailableError, one_line
 
 STATIC = Path(__file__).with_name("static")
-STATUSES = {FashionDNAError: 400, NotFoundError: 404, UnavailableError: 503, KafkaException: 503}
+STATUSES = {FashionDNAError: 400, NotFoundError: 404, UnavailableError: 503}
 
 
 def _failed(_request: Request, error: Exception) -> JSONResponse:
     status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
     return JSONResponse({"detail": one_line(error)}, status)
+
+
+def _kafka_failed(request: Request, error: Exception) -> JSONResponse:
+    try:
+        with request.app.state.resources.context.kafka.reachable():
+            raise error
+    except UnavailableError as explained:
+        return _failed(request, explained)
 
 
 def _invalid(_request: Request, error: Exception) -> JSONResponse:
@@ -55,6 +63,7 @@ def create_app(resources: Resources) -> FastAPI:
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), include_in_schema=False)
     for kind in STATUSES:
         app.add_exception_handler(kind, _failed)
+    app.add_exception_handler(KafkaException, _kafka_failed)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(timed)
     app.add_middleware(Guard, settings=settings)

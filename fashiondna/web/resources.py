@@ -5,28 +5,31 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from consumers.search.following import Follower
+from fashiondna.web.watch import Watch
 from infra.service import Context
 from infra.stores.objects import Objects
 from pipeline.embedder import Embedder
 from pipeline.registry import open_model
+from schemas.records import ModelSwitch
 
 T = TypeVar("T")
 
 
 class Resources:
-    """`folder` holds the catalogue's mirrors."""
+    """`folder` holds the catalogue's mirrors. A request waits `patience` seconds for one that is being filled."""
 
-    def __init__(self, context: Context, folder: Path) -> None:
-        self.context, self._folder = context, folder
+    def __init__(self, context: Context, folder: Path, patience: float | None = 20) -> None:
+        self.context, self._folder, self.patience = context, folder, patience
+        self.watches: dict[Literal["kafka", "milvus"], Watch] = {}
         self.objects = Objects(context.settings)
         self._kept: dict[tuple[str | None, Hashable], tuple[Hashable, Any]] = {}
         self._locks: defaultdict[Hashable, threading.Lock] = defaultdict(threading.Lock)
 
     def kept(self, version: str | None, name: Hashable, make: Callable[[], T], stamp: Hashable = None) -> T:
-        """Made once, and again when `stamp` changes. It is dropped when its version is retired."""
+        """Made once, and again when `stamp` changes. It is dropped once its version is not the live one."""
         key = version, name
         with self._locks[key]:
             if (found := self._kept.get(key)) is None or found[0] != stamp:
@@ -49,13 +52,17 @@ class Resources:
     def has_follower(self, version: str) -> bool:
         return (version, Follower) in self._kept
 
-    def keep_only(self, versions: list[str]) -> None:
-        for key in [key for key in list(self._kept) if key[0] not in (None, *versions)]:
-            _, dropped = self._kept.pop(key)
-            if isinstance(dropped, Follower):
-                dropped.stop()
+    def follow(self, switch: ModelSwitch) -> None:
+        """Of a version that is not live only the mirror is kept, so that a promotion or a rollback finds it full."""
+        for version in switch.running:
+            self.follower(version)
+        for owner, name in list(self._kept):
+            if owner not in (None, *(switch.running if name is Follower else [switch.live])):
+                _, dropped = self._kept.pop((owner, name))
+                if isinstance(dropped, Follower):
+                    dropped.stop()
         for folder in self._folder.glob("*"):
-            if folder.name not in versions:
+            if folder.name not in switch.running:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def stop(self) -> None:

@@ -12,6 +12,7 @@ from consumers.search.space import Space, Vectors
 from fashiondna.web.resources import Resources
 from infra.background import EventLoopThread
 from infra.errors import FashionDNAError
+from infra.kafka.cluster import Kafka
 from infra.photo_files import check_size
 from infra.stores.objects import MissingObjectError
 from pipeline.intake.decoders import Decoders
@@ -31,19 +32,24 @@ class Shop:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         context = resources.context
-        self.settings, self.kafka, self.objects = context.settings, context.kafka, resources.objects
-        self.version = context.switch.live
+        self.settings, self.objects, self.version = context.settings, resources.objects, context.switch.live
+
+    @property
+    def kafka(self) -> Kafka:
+        """Raises UnavailableError at once while Kafka is known to be down."""
+        if watch := self._resources.watches.get("kafka"):
+            watch.check()
+        return self._resources.context.kafka
 
     @cached_property
     def space(self) -> Space:
         """Cards, vectors and nearest articles."""
         resources, version = self._resources, self.version
-        if (
-            not self.settings.milvus
-            and resources.has_follower(version)
-            and resources.follower(version).is_current
-        ):
+        is_mirrored = not self.settings.milvus and resources.has_follower(version)
+        if is_mirrored and not resources.follower(version).problem:
             return self.mirror
+        if watch := resources.watches.get("milvus"):
+            watch.check()
         # Imported only here, since pymilvus takes half a second and 100 MiB.
         from consumers.search.indexed import IndexedSpace
         from infra.stores.index import Index
@@ -53,7 +59,7 @@ class Shop:
     @cached_property
     def mirror(self) -> Mirror:
         """Whole articles, search by text and attribute values."""
-        return self._resources.follower(self.version).mirror()
+        return self._resources.follower(self.version).mirror(self._resources.patience)
 
     def kept(self, name: Hashable, make: Callable[[], T], stamp: Hashable = None) -> T:
         """Made once for this model version, and again when `stamp` changes."""
@@ -64,7 +70,7 @@ class Shop:
         try:
             return self.kept(key, lambda: load(self.objects.get(key)), self.objects.stamp(key))
         except MissingObjectError:
-            return None
+            return self.kept(key, lambda: None)  # which frees one that was deleted
 
     def fitted(self, name: str, load: Callable[[bytes], T]) -> T | None:
         """Likewise, for what was fitted on this model version."""

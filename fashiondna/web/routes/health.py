@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Request
 from pydantic import BaseModel
 
 from fashiondna.web.parameters import Count
@@ -32,11 +32,11 @@ class Replayed(BaseModel):
 
 
 @router.get("/status")
-def status(shop: ShopNow) -> dict[str, Any]:
+def status(request: Request) -> dict[str, Any]:
     """What `fashiondna status --json` prints."""
     from fashiondna.status import system_status
 
-    return system_status(shop.kafka)
+    return system_status(request.app.state.resources.context.kafka)  # it reports an outage, and gives no 503
 
 
 @router.get("/dead-letters")
@@ -57,8 +57,8 @@ def replay(
     origins: Annotated[list[str] | None, Body(embed=True, description="By default, all.")] = None,
 ) -> Replayed:
     """Send dead letters through again. None can undo a newer event."""
-    letters = [
-        each for each in dead_letters.dead_letters(shop.kafka) if origins is None or each.origin in origins
-    ]
+    letters, chosen = dead_letters.dead_letters(shop.kafka), set(origins or ())
+    if origins is not None:
+        letters = [letter for letter in letters if letter.origin in chosen]
     result = dead_letters.replay(shop.kafka, letters, Uploads(shop.settings).refresh)
     return Replayed(sent=len(result.sent), cleared=len(result.cleared), kept=len(result.kept))
