@@ -91,10 +91,14 @@ class Checking:
             self.unseen.discard(article_id)
         changed = {each: text for each, text in texts.items() if text != (self._written.get(each) or "")}
         self._written.update(changed.items())
-        return [
+        outputs = [
             Output(topics.CHECKS, article_id, text.encode() or None, partition=self._own[article_id])
             for article_id, text in changed.items()
         ]
+        for withdrawn in texts.keys() - {article.article_id for article in articles}:
+            del self._own[withdrawn]  # or memory and each sweep would grow with every article that ever was
+            self._written.discard(withdrawn)
+        return outputs
 
     def _duplicates(self, article: Embedding, candidates: list[str]) -> list[Duplicate]:
         before: list[Duplicate] = []

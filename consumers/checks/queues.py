@@ -1,7 +1,9 @@
 """What is open for review: the `checks` topic, less what staff have decided since."""
 
+import heapq
+import sys
 import threading
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal, get_args
@@ -25,16 +27,15 @@ Entry = tuple[str, str]
 class Queues:
     """As of the last `refresh`. Hold `lock` to share it between threads."""
 
-    def __init__(self, kafka: Kafka) -> None:
+    def __init__(self) -> None:
         self.lock, self.verdicts = threading.Lock(), Verdicts()
-        self._kafka = kafka
         self._positions: dict[str, dict[int, int]] = {}
         self._records = DiskMap()
         self._scores: dict[Queue, dict[Entry, float]] = {queue: {} for queue in get_args(Queue)}
 
-    def refresh(self) -> None:
-        self.verdicts.apply(self._news(topics.DECISIONS))
-        news = self._news(topics.CHECKS)
+    def refresh(self, kafka: Kafka) -> None:
+        self.verdicts.apply(self._news(kafka, topics.DECISIONS))
+        news = self._news(kafka, topics.CHECKS)
         while latest := {record.key: record.text for record in islice(news, 2000)}:
             for article_id, text in latest.items():
                 for queue, entry, _ in _entries(self.findings(article_id)):
@@ -46,15 +47,19 @@ class Queues:
     def findings(self, article_id: str) -> Findings | None:
         return _parse(article_id, self._records.get(article_id) or "")
 
-    def open(self, queue: Queue, article_id: str | None = None) -> list[Entry]:
+    def open(self, queue: Queue, most: int = sys.maxsize, about: str | None = None) -> list[Entry]:
         """Likeliest first, and a pair once. By default, about any article."""
-        scores, named = self._scores[queue], 2 if queue == "duplicates" else 1
-        entries = (entry for entry in scores if article_id is None or article_id in entry[:named])
-        still_open = sorted(entry for entry in entries if self._is_open(queue, entry))
-        return sorted(still_open, key=scores.__getitem__, reverse=True)
+        scores = self._scores[queue]
+        entries: Iterable[Entry] = scores
+        if about is not None and queue == "duplicates":  # on the record of either of the two
+            entries = (entry for entry in scores if about in entry)
+        elif about is not None:
+            entries = {entry for own, entry, _ in _entries(self.findings(about)) if own == queue}
+        ranked = ((-scores[entry], entry) for entry in entries if self.is_open(queue, entry))
+        return [entry for _, entry in heapq.nsmallest(most, ranked)]
 
     def count(self, queue: Queue) -> int:
-        return sum(self._is_open(queue, entry) for entry in self._scores[queue])
+        return sum(self.is_open(queue, entry) for entry in self._scores[queue])
 
     def pairs(self, existing: Callable[[list[str]], Container[str]]) -> list[dict[str, Any]]:
         """Those that staff confirmed, while both ids are among the `existing`, and then the open ones."""
@@ -81,7 +86,9 @@ class Queues:
         assert findings
         return next(each for each in (findings.brand, *findings.tags) if each and each.name == entry[1])
 
-    def _is_open(self, queue: Queue, entry: Entry) -> bool:
+    def is_open(self, queue: Queue, entry: Entry) -> bool:
+        if entry not in self._scores[queue]:
+            return False
         first, second = entry
         if queue == "duplicates":
             is_mirrored = first > second and (second, first) in self._scores[queue]
@@ -90,9 +97,9 @@ class Queues:
             return True
         return second not in self.verdicts.settled(first, {second: self.tag(entry).claimed})
 
-    def _news(self, topic: Topic) -> Iterator[Record]:
-        ends = self._kafka.end_offsets(topic)
-        yield from read_topic(self._kafka, topic, self._positions.get(topic.name), ends)
+    def _news(self, kafka: Kafka, topic: Topic) -> Iterator[Record]:
+        ends = kafka.end_offsets(topic)
+        yield from read_topic(kafka, topic, self._positions.get(topic.name), ends)
         self._positions[topic.name] = ends
 
 

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from consumers.checks.fit import ROWS_AT_ONCE
 from consumers.checks.labelled import Labelled
 from consumers.checks.learning import learn_looks
@@ -65,6 +63,8 @@ def wait_for_checker(kafka: Kafka, version: str, on_progress: Callable[[int], No
 
 
 def connected_groups(pairs: Iterable[Pair]) -> list[list[str]]:
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and the other reports do without
+
     joined = DisjointSet()
     for first, second in pairs:
         joined.add(first)

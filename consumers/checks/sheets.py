@@ -8,26 +8,21 @@ from schemas.decisions import Decision
 
 Sheet = tuple[list[str], list[list[object]]]
 
+FINDING_HEADINGS = ["score", "article_id", "attribute", "problem", "claimed", "looks_like", "title"]
+
 
 def pairs_sheet(pairs: Iterable[Mapping[str, Any]]) -> Sheet:
     rows = [[*each["article_ids"], each["status"], each["evidence"], each["similarity"]] for each in pairs]
     return ["article_id", "other_article_id", "status", "evidence", "similarity"], rows
 
 
-def findings_sheet(findings: Iterable[Mapping[str, Any]]) -> Sheet:
-    rows = [
-        [
-            each["score"],
-            each["article_id"],
-            each["name"],
-            each["problem"],
-            " | ".join(each["claimed"]),
-            next((suggestion["value"] for suggestion in each["suggestions"]), None),
-            each["title"],
-        ]
-        for each in findings
+def finding_row(finding: Mapping[str, Any]) -> list[object]:
+    return [
+        *(finding[name] for name in ("score", "article_id", "name", "problem")),
+        " | ".join(finding["claimed"]),
+        next((suggestion["value"] for suggestion in finding["suggestions"]), None),
+        finding["title"],
     ]
-    return ["score", "article_id", "attribute", "problem", "claimed", "looks_like", "title"], rows
 
 
 def decisions_sheet(decisions: Iterable[Decision]) -> Sheet:

@@ -36,7 +36,7 @@ def _report_tags(brands: bool, everything: bool, csv: Path | None, as_json: bool
     from consumers.checks.fit import labelled, read_lake
     from consumers.checks.labelled import BRAND_KEY
     from consumers.checks.reports import current_looks, tag_report
-    from consumers.checks.sheets import findings_sheet
+    from consumers.checks.sheets import FINDING_HEADINGS, finding_row
     from consumers.checks.verdicts import Verdicts
     from infra.kafka.switch import read_switch
 
@@ -52,7 +52,8 @@ def _report_tags(brands: bool, everything: bool, csv: Path | None, as_json: bool
     with progress("checking", lambda: len(articles)) as update:
         findings = tag_report(counting(labelled(articles, verdicts), update), looks, brands, everything)
     document = {"model_version": version, "articles": len(articles), "findings": findings}
-    _report(document, findings_sheet(findings), f"Nothing found in {len(articles):,} articles.", csv, as_json)
+    sheet = FINDING_HEADINGS, [*map(finding_row, findings)]
+    _report(document, sheet, f"Nothing found in {len(articles):,} articles.", csv, as_json)
 
 
 @app.command()
@@ -70,11 +71,11 @@ def duplicates(
     from infra.stores.catalogue import read_articles
 
     with connected() as kafka:
-        version, queues = read_switch(kafka).live, Queues(kafka)
+        version, queues = read_switch(kafka).live, Queues()
         if wait:
             with progress("comparing", lambda: groups.lag(kafka, groups.checks(version))) as update:
                 wait_for_checker(kafka, version, update)
-        queues.refresh()
+        queues.refresh(kafka)
     found = queues.pairs(lambda _: {*read_articles(kafka.settings, version, [])["article_id"].to_pylist()})
     joined = connected_groups(pair["article_ids"] for pair in found)
     document = {"model_version": version, "pairs": found, "groups": joined}

@@ -1,6 +1,7 @@
 """Through the commands, the API and the page, on drawn articles in red and blue with attributes of their own."""
 
 import csv
+import json
 import re
 from random import Random
 
@@ -63,6 +64,10 @@ def test_a_wrong_tag_is_reported_until_staff_correct_it(system, web, tmp_path):
     assert {row["title"] for row in rows if row["article_id"] == "tinted/0/red"} == {f"'{TITLE}"}
     eventually(lambda: "tint" in open_on_topic(system, "tinted/0/red"))
 
+    assert "tinted/0/red,tint,doubtful" in web.get("checks/doubtful.csv").text
+    about = web.get("checks/articles/tinted/0/red").json()["items"]
+    assert "tint" in [each["finding"].get("name") for each in about]
+
     assert not system.attempt("checks", "correct", "tinted/0/red", "Tint=red").returncode
     (made,) = [
         each for each in system.in_topic("decisions").values() if each["subject"] == ["tinted/0/red", "tint"]
@@ -84,10 +89,15 @@ def test_a_wrong_tag_is_reported_until_staff_correct_it(system, web, tmp_path):
         ("axes", {"name": "typo", "to": [["Tint", "Red"]]}, 400, "there is tint=red"),
         ("axes", {"name": "endless", "to": []}, 422, "to"),
         ("axes/sort?axis=unheard", {}, 404, "unheard"),
+        # Half an emoji, as a program that cuts text by UTF-16 units sends it.
+        ("axes", {"name": "cut", "to": [["tint", "\ud83d"]]}, 422, "unicode"),
+        ("axes/sort?axis=unheard", {"article_ids": ["\ud83d"]}, 422, "unicode"),
+        ("checks/decisions/tag", {"article_id": "\ud83d", "name": "tint", "values": []}, 422, "unicode"),
+        ("checks/decisions/duplicate", {"article_ids": [COPY, "\ud83d"], "same": True}, 422, "unicode"),
     ],
 )
 def test_a_bad_request_names_its_cause(web, path, body, status, cause):
-    answer = web.post(path, json=body)
+    answer = web.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
     assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)
 
 

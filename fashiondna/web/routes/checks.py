@@ -8,8 +8,9 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, Field
 
 from consumers.checks.queues import Entry, Queue, Queues
-from consumers.checks.sheets import decisions_sheet, findings_sheet, pairs_sheet
+from consumers.checks.sheets import FINDING_HEADINGS, decisions_sheet, finding_row, pairs_sheet
 from consumers.checks.verdicts import DUPLICATE, pair_decision, tag_decision
+from consumers.search.mirror import Mirror
 from consumers.search.space import Card
 from fashiondna.web.parameters import Count, csv_download
 from fashiondna.web.shop import Shop, ShopNow
@@ -19,6 +20,9 @@ from schemas.decisions import Decision
 from schemas.events import Identifier, Text
 
 router = APIRouter(prefix="/checks", tags=["checks"])
+
+SHOWN_PER_QUEUE = 24  # of one article's findings
+EXPORTED_AT_ONCE = 1000
 
 
 class OpenPair(BaseModel):
@@ -43,7 +47,7 @@ class Reviewed(BaseModel):
 
 
 class TagVerdict(BaseModel):
-    article_id: str
+    article_id: Identifier
     name: Identifier
     values: list[Text] = Field(
         max_length=100, description="The right ones. None says that it does not apply."
@@ -52,20 +56,23 @@ class TagVerdict(BaseModel):
 
 @contextmanager
 def _queues(shop: Shop) -> Iterator[Queues]:
-    queues = shop.kept(Queues, lambda: Queues(shop.kafka))
+    """Holds their lock, so get the mirror first: it may have to be waited for."""
+    queues = shop.kept(Queues, Queues)
     with queues.lock:
-        queues.refresh()
+        queues.refresh(shop.kafka)
         yield queues
 
 
-def _items(shop: Shop, queues: Queues, queue: Queue, entries: Sequence[Entry]) -> list[OpenPair | OpenTag]:
+def _items(
+    mirror: Mirror, queues: Queues, queue: Queue, entries: Sequence[Entry]
+) -> list[OpenPair | OpenTag]:
     """Without those of an article that was withdrawn a moment ago."""
     if queue != "duplicates":
-        cards = shop.mirror.cards([article_id for article_id, _ in entries])
+        cards = mirror.cards([article_id for article_id, _ in entries])
         return [
             OpenTag(article=cards[each[0]], finding=queues.tag(each)) for each in entries if each[0] in cards
         ]
-    cards = shop.mirror.cards([article_id for entry in entries for article_id in entry])
+    cards = mirror.cards([article_id for entry in entries for article_id in entry])
     return [
         OpenPair(article=cards[own], other=cards[other], finding=queues.duplicate((own, other)))
         for own, other in entries
@@ -83,31 +90,43 @@ def export_decisions(shop: ShopNow) -> Response:
 @router.get("/{queue}.csv", response_class=Response)
 def export_queue(shop: ShopNow, queue: Queue) -> Response:
     """A whole queue, for a spreadsheet."""
+    mirror = shop.mirror
     with _queues(shop) as queues:
         if queue == "duplicates":
-            return csv_download(queue, *pairs_sheet(queues.pairs(shop.mirror.cards)))
-        items = _items(shop, queues, queue, queues.open(queue))
-    rows = (vars(item.article) | item.finding.model_dump() for item in items)
-    return csv_download(queue, *findings_sheet(rows))
+            return csv_download(queue, *pairs_sheet(queues.pairs(mirror.cards)))
+        entries = queues.open(queue)
+
+    def rows() -> Iterator[list[object]]:
+        """In pieces, so that a long queue neither fills the memory nor holds up the reviewers."""
+        for start in range(0, len(entries), EXPORTED_AT_ONCE):
+            with queues.lock:
+                some = [
+                    each for each in entries[start : start + EXPORTED_AT_ONCE] if queues.is_open(queue, each)
+                ]
+                items = _items(mirror, queues, queue, some)
+            yield from (finding_row(vars(item.article) | item.finding.model_dump()) for item in items)
+
+    return csv_download(queue, FINDING_HEADINGS, rows())
 
 
 @router.get("/{queue}")
 def read_queue(shop: ShopNow, queue: Queue, k: Count = 20, offset: Annotated[int, Query(ge=0)] = 0) -> Page:
     """What waits for a decision, likeliest first."""
+    mirror = shop.mirror
     with _queues(shop) as queues:
-        items = _items(shop, queues, queue, queues.open(queue)[offset : offset + k])
+        items = _items(mirror, queues, queue, queues.open(queue, offset + k)[offset:])
         return Page(counts={each: queues.count(each) for each in get_args(Queue)}, items=items)
 
 
 @router.get("/articles/{article_id:path}")
 def read_article(shop: ShopNow, article_id: str) -> Reviewed:
     """What is open about one article, and what staff have decided about it."""
-    shop.mirror.article(article_id)
+    (mirror := shop.mirror).article(article_id)
     with _queues(shop) as queues:
         items = [
             item
             for queue in get_args(Queue)
-            for item in _items(shop, queues, queue, queues.open(queue, article_id)[:24])
+            for item in _items(mirror, queues, queue, queues.open(queue, SHOWN_PER_QUEUE, article_id))
         ]
         pairs = [decision for pair, decision in queues.verdicts.pairs.items() if article_id in pair]
         return Reviewed(items=items, decisions=[*queues.verdicts.tags.get(article_id, {}).values(), *pairs])
@@ -124,7 +143,9 @@ def decide_tag(shop: ShopNow, verdict: TagVerdict) -> Decision:
 
 @router.post("/decisions/duplicate")
 def decide_pair(
-    shop: ShopNow, article_ids: Annotated[tuple[str, str], Body()], same: Annotated[bool, Body()]
+    shop: ShopNow,
+    article_ids: Annotated[tuple[Identifier, Identifier], Body()],
+    same: Annotated[bool, Body()],
 ) -> Decision:
     """Say whether two ids are one article, whether or not the checks found them."""
     first, second = map(shop.mirror.article, article_ids)

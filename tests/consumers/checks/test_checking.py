@@ -58,6 +58,15 @@ def test_a_finding_goes_when_the_other_article_is_withdrawn_or_gets_other_photos
     assert arrive(checking, "a", photos_now) == {"b": None}
 
 
+def test_a_withdrawn_article_is_left_out_of_later_sweeps_and_is_checked_again_if_it_returns(checking):
+    arrive(checking, "a", ["red"])
+    arrive(checking, "b", ["red again"])
+    assert arrive(checking, "b", None) == {"b": None}
+    checking.sweep([0], unseen=False)
+    assert list(checking.due) == ["a"]
+    assert arrive(checking, "b", ["red again"]) == {"b": ["a"]}
+
+
 def test_a_finding_stays_unwritten_and_unchanged_when_only_a_title_changes(checking):
     arrive(checking, "a", ["red"])
     arrive(checking, "b", ["red again"])
