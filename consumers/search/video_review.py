@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -63,7 +63,11 @@ class Clips:
 
     def newest(self, count: int, offset: int) -> list[Clip]:
         keys = sorted(self._objects.ages("clips/list"), key=lambda pair: pair[1])[offset : offset + count]
-        return [self.clip(key.rpartition("/")[2]) for key, _ in keys]
+        clips = []
+        for key, _ in keys:
+            with suppress(NotFoundError):  # deleted since the listing
+                clips.append(self.clip(key.rpartition("/")[2]))
+        return clips
 
     def clip(self, clip_id: str) -> Clip:
         with _existing("clip"):

@@ -78,10 +78,9 @@ def search(
         return
     with closing(Originals(load())) as originals:
         read = originals.read_each(photos, lambda each: [each])
-        files = {
-            _photo(data): address for address, data in read
-        }  # each distinct photo once, as in the stream
-    uploads = [(address, data) for data, address in files.items()]
+        # Each distinct photo once, as in the stream.
+        files = {_photo(data): address for address, data in read}
+    uploads = [(plain(address), data) for data, address in files.items()]
     if len(uploads) == 1 and not box:
         _show_garments(call("POST", "street", params=parameters, files={"photos": uploads[0]}), as_json)
     else:
@@ -104,7 +103,7 @@ def _search_clip(path: Path, parameters: dict[str, Any]) -> dict[str, Any]:
         raise FashionDNAError(f"clip {path}: over the limit of {limits.UPLOAD_BYTES // 2**20} MiB")
     with path.open("rb") as file:
         clip: dict[str, Any] = call(
-            "POST", "videos", params=parameters | {"wait": False}, files={"clip": file}
+            "POST", "videos", params=parameters | {"wait": False}, files={"clip": (plain(path.name), file)}
         )
     with progress("searching, in seconds of the clip", lambda: round(clip["seconds"] or 0)) as update:
         while clip["state"] == "searching":

@@ -74,15 +74,17 @@ def search_video(
 
 def _begin(shop: Shop, upload: UploadFile, held: ExitStack) -> tuple[Clip, ClipReader]:
     name = (upload.filename or "the clip").replace("\\", "/").rpartition("/")[2][:200]
-    copy = held.enter_context(NamedTemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(upload.file, copy)
-    copy.seek(0)
-    try:
-        reader = held.enter_context(closing(ClipReader(FilePath(copy.name))))
-    except ClipError as error:
-        raise ClipError(f"{name}: {error}") from None
+    # Deleted as soon as the reader has it open, so that a service that dies in a search leaves no file behind.
+    with NamedTemporaryFile() as copy:
+        shutil.copyfileobj(upload.file, copy)
+        copy.seek(0)
+        try:
+            reader = held.enter_context(closing(ClipReader(FilePath(copy.name))))
+        except ClipError as error:
+            raise ClipError(f"{name}: {error}") from None
+        digest = hashlib.file_digest(copy, "sha256")
     # Another detector or model finds other garments, to which earlier verdicts do not apply.
-    detector, digest = current_detector(shop), hashlib.file_digest(copy, "sha256")
+    detector = current_detector(shop)
     digest.update(f"{shop.version} {detector and detector.report.created}".encode())
     notice = None if detector else f"Whole frames were searched, since {ADVICE}."
     clip = Clip(

@@ -97,6 +97,11 @@ def test_a_broken_request_gets_a_4xx_that_names_the_cause(web, photos):
         assert cause in answer.json()["detail"]
 
 
+def test_a_file_whose_name_is_not_utf_8_is_searched(system, photos, tmp_path):
+    (path := tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(photos[0].read_bytes())
+    assert system.run("search", path, "--where", "source=api")["hits"][0]["article_id"] == "api-0"
+
+
 def test_with_no_web_service_a_command_gets_the_same_answer_from_milvus(system, tmp_path):
     elsewhere = System(tmp_path, kafka=system.addresses["kafka"], milvus=system.addresses["milvus"])
     command = ["similar", "api-0", "--where", "source=api", "--where", "parity=0"]

@@ -12,7 +12,9 @@ function attributesOf(text) {
   return Object.fromEntries(attributes);
 }
 
-const revisionOf = (id) => api(`articles/${encodeURIComponent(id)}`).then(({ revision }) => revision, () => null);
+/** null where there is no such article. Any other failure must not pass for that, or one would be replaced unasked. */
+const revisionOf = (id) =>
+  api(`articles/${encodeURIComponent(id)}`).then(({ revision }) => revision, (error) => (error.status === 404 ? null : Promise.reject(error)));
 
 async function publish({ article_id, title, attributes }, files) {
   if (!files.length) throw new Error("Add at least one photo.");
@@ -26,7 +28,8 @@ async function publish({ article_id, title, attributes }, files) {
   await api("articles", { form });
   for (let turn = 0; turn < 4 * WAIT_SECONDS; turn++) {
     await new Promise((resolve) => setTimeout(resolve, 250));
-    if ((await revisionOf(id)) !== before) return notice([h("a", { href: articleLink(id) }, id), " is searchable."], "good");
+    const now = await revisionOf(id).catch(() => null);
+    if (now && now !== before) return notice([h("a", { href: articleLink(id) }, id), " is searchable."], "good");
   }
   return notice("It is published, but not embedded yet. The Pipeline page shows why.", "warn");
 }
