@@ -5,6 +5,7 @@ The benchmarks and the end-to-end tests share it.
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -87,6 +88,11 @@ class System:
     def pids(self) -> dict[str, int]:
         children = json.loads((self.home / "run" / "state.json").read_text())["children"]
         return {name: child["process"]["pid"] for name, child in children.items()}
+
+    def restart(self, service: str) -> None:
+        """By kill -9. Returns once its successor exists."""
+        os.kill(old := self.pids()[service], signal.SIGKILL)
+        eventually(lambda: self.pids()[service] != old)
 
     @property
     def client_config(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The things that go wrong."""
 
 import json
+import os
 import random
 import shutil
 import signal
@@ -53,9 +54,8 @@ class Faults:
             server.revive()
         return done
 
-    def kill(self, name: str | None = None) -> str:
-        name = name or self._victim()
-        if name in self._outside:
+    def kill(self) -> str:
+        if (name := self._victim()) in self._outside:
             (server := self._chance.choice(self._outside[name])).close()
             time.sleep(self._chance.uniform(0, 5))
             server.start()
@@ -102,8 +102,9 @@ class Faults:
     def fill_disk(self) -> str:
         filler = self._system.home / "filler"
         try:
-            with suppress(OSError), filler.open("wb", buffering=0) as file:
-                while file.write(bytes(2**20)):
+            with suppress(OSError), filler.open("ab", buffering=0) as file:
+                os.posix_fallocate(file.fileno(), 0, max(shutil.disk_usage(filler).free - 2**24, 1))
+                while file.write(bytes(2**16)):
                     pass
             time.sleep(6)
         finally:

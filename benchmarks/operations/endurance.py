@@ -5,7 +5,6 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.faults.faults import Faults
 from benchmarks.faults.flow import Flow
 from benchmarks.operations import Figures
 from benchmarks.operations.tools import MIB, resident
@@ -30,9 +29,8 @@ def _shop(scratch: Path) -> tuple[System, list[Path]]:
 
 def _recovery_seconds(system: System, kafka: Kafka, name: str) -> float:
     """Until it is healthy, and has committed what was waiting at that moment."""
-    old, start = system.pids()[name], time.perf_counter()
-    Faults(system).kill(name)
-    eventually(lambda: system.pids()[name] != old)
+    start = time.perf_counter()
+    system.restart(name)
     state = running_state(kafka.settings)
     assert state
     eventually(lambda: not problems(name, state.children[name].port))

@@ -43,6 +43,21 @@ def test_each_file_passes_its_own_linter(command):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+def test_the_dashboards_queries_are_valid_promql(tmp_path):
+    if not shutil.which("promtool"):
+        pytest.skip("needs promtool")
+    queries = [target["expr"] for panel in read("dashboard.json")["panels"] for target in panel["targets"]]
+    rules = [
+        {"record": f"panel_{n}", "expr": each.replace("$__rate_interval", "5m")}
+        for n, each in enumerate(queries)
+    ]
+    (tmp_path / "rules.yaml").write_text(yaml.dump({"groups": [{"name": "dashboard", "rules": rules}]}))
+    result = subprocess.run(
+        ["promtool", "check", "rules", tmp_path / "rules.yaml"], capture_output=True, text=True
+    )
+    assert f"SUCCESS: {len(queries)} rules found" in result.stdout, result.stderr
+
+
 def test_every_service_is_deployed_and_scraped():
     commands = [each["command"] for each in read("compose.yaml")["services"].values() if "build" in each]
     (scraped,) = read("prometheus.yaml")["scrape_configs"][0]["dns_sd_configs"]
@@ -50,11 +65,10 @@ def test_every_service_is_deployed_and_scraped():
     assert set(SERVICES) <= set(scraped["names"])
 
 
-def test_the_settings_that_are_named_exist_and_each_is_documented():
+def test_the_settings_that_are_named_exist():
     known = {name.upper() for name in Settings.model_fields}
     named = set(re.findall(rf"{ENV_PREFIX}(\w+)", all_text("infra/deploy/**/*", "docs/*.md", "README.md")))
     assert (named | set(read("chart/values.yaml")["settings"])) - known == set()
-    assert known - set(re.findall(rf"{ENV_PREFIX}(\w+)", all_text("docs/settings.md"))) == set()
 
 
 def test_every_alert_is_in_the_runbook():

@@ -51,7 +51,7 @@ def wait_until_flowing(system, flow):
 def test_kill_9_of_each_in_mid_stream_loses_and_doubles_nothing(system, photos):
     with flowing(system, photos, "killed") as flow:
         for victim in ("router", "intake", "worker", "indexer", "lake", "milvus", "kafka"):
-            Faults(system).kill(victim)
+            system.restart(victim)
             wait_until_flowing(system, flow)
     assert_stores_agree(system)
 
