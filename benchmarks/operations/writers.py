@@ -1,6 +1,5 @@
 """The indexer and the lake writer, each alone, on ready-made embeddings."""
 
-import os
 import time
 from itertools import count
 from pathlib import Path
@@ -11,10 +10,9 @@ import psutil
 from benchmarks.operations import Figures
 from benchmarks.operations.ready_made import RECORDS, random_vectors, ready_made
 from benchmarks.operations.tools import MIB
-from benchmarks.system import System
+from benchmarks.servers import deployed
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
-from infra.settings import Settings
 from infra.stores.index import Index
 from infra.stores.lake import read_table
 from schemas import tables
@@ -39,26 +37,23 @@ def _between(samples: list[tuple[int, float, int]], start: int, end: int) -> str
     return f"{np.ptp(done) / np.ptp(moments):,.0f} records/s, {memory.max() / MIB:.0f} MiB"
 
 
-def writers(_data: Path, scratch: Path, records: int = RECORDS) -> Figures:
-    """On the Milvus that FASHIONDNA_MILVUS names, which must be empty, or else the embedded one."""
-    milvus = os.environ.get("FASHIONDNA_MILVUS", "")
-    with System(scratch / "home", milvus=milvus).running() as system:
-        pids, kafka = system.pids(), Kafka(Settings(home=system.home))
+def writers(_data: Path, scratch: Path, records: int = RECORDS, real_stores: bool = False) -> Figures:
+    with deployed(scratch, real_stores=real_stores) as (system, _), system.running(), system.settings() as settings:
+        pids, kafka = system.pids(), Kafka(settings)
         for name in set(pids) - {"kafka", "milvus"}:
             psutil.Process(pids[name]).suspend()
         for start in range(0, records, 10_000):
             kafka.publish(map(ready_made, count(start), random_vectors(10_000, start)))
         for group in (groups.lake(STARTER), groups.indexer(STARTER)):
             samples = _watch(kafka, group, psutil.Process(pids[group.service]))
-            for start in sorted({0, records - RECORDS}):
-                yield (
-                    f"`{group.service}`, records {start:,} to {start + RECORDS:,}",
-                    _between(samples, start, start + RECORDS),
-                )
-        in_lake = len(read_table(kafka.settings, tables.EMBEDDINGS, ["article_id"]))
-        if {in_lake, Index(kafka.settings, STARTER).count()} != {records}:
+            spans = [(0, RECORDS), (0, records), *((start, start + RECORDS) for start in range(0, records, RECORDS))]
+            for start, end in dict.fromkeys(spans):
+                yield f"`{group.service}`, records {start:,} to {end:,}", _between(samples, start, end)
+        in_lake = len(read_table(settings, tables.EMBEDDINGS, ["article_id"]))
+        if {in_lake, Index(settings, STARTER).count()} != {records}:
             raise SystemExit("A store is not whole")
 
 
 def million(data: Path, scratch: Path) -> Figures:
-    return writers(data, scratch, 10 * RECORDS)
+    """On the Milvus server, with the lake on SeaweedFS."""
+    return writers(data, scratch, 10 * RECORDS, real_stores=True)

@@ -22,10 +22,13 @@ SHELL = "\n".join(re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)).replace("\\
 @pytest.mark.parametrize(
     "line", sorted(set(re.findall(r"(?:^|&& )fashiondna ([^#&\n]+)", SHELL, re.MULTILINE)))
 )
-def test_each_example_is_a_command_with_valid_arguments(line):
+def test_each_example_is_a_command_with_valid_arguments(line, tmp_path, monkeypatch):
     command, words = typer.main.get_command(app), shlex.split(line)
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
+    monkeypatch.chdir(tmp_path)
+    for file in filter(re.compile(r"[\w-]+\.\w+").fullmatch, words):
+        Path(file).touch()
     assert command.make_context("fashiondna", words).args == []
 
 
@@ -40,7 +43,7 @@ def test_each_command_is_in_the_manual():
 
 def test_each_module_and_make_target_that_is_named_exists():
     modules = set(re.findall(r"python -m ((?:benchmarks|tests)[\w.]*\w)", MANUAL))
-    targets = set(re.findall(r"(?:^|`)make ([a-z-]+)", MANUAL, re.MULTILINE))
+    targets = set(re.findall(r"`make ([a-z-]+)", MANUAL) + re.findall(r"^make ([a-z-]+)", SHELL, re.MULTILINE))
     assert modules and [name for name in modules if not find_spec(name)] == []
     assert targets and targets <= set(
         re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
