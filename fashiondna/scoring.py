@@ -13,8 +13,8 @@ from infra.kafka import groups
 from infra.kafka.cluster import Kafka
 from infra.kafka.switch import read_switch
 from infra.spreadsheet import to_csv
-from pipeline.promotion.fitted import Refit
-from pipeline.scoring.fits import load_fit, save_fit
+from pipeline.promotion.fitted import Fitted, Refit
+from pipeline.scoring.fits import load_fit
 from pipeline.scoring.scorer import Scorer
 from pipeline.scoring.simulated import has_real_feedback
 from schemas import topics
@@ -27,7 +27,7 @@ def fit_and_rescore(kafka: Kafka, scorer: Scorer[Any], refit: Refit) -> bytes:
     version = read_switch(kafka).live
     say(f"Fitting the {scorer.name} model on the lake's feedback.")
     simulated, fit = not has_real_feedback(kafka.settings), refit(kafka.settings, version)
-    save_fit(kafka.settings, scorer.name, version, fit, simulated)
+    Fitted(kafka.settings, scorer.name).save(version, fit, simulated)
     if simulated:
         say("All of it is the demo's, which is simulated, so only the sample shop's articles get a score.")
     say("Rescoring the catalogue.")

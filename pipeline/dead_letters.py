@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
-from infra.kafka.reading import current_values, read_topic
+from infra.kafka.reading import current_values, read_topic, records_of
 from infra.kafka.records import Output
 from infra.kafka.transactions import Transactions
 from infra.photo_files import UnreadablePhotoError
@@ -34,8 +34,7 @@ def superseded(kafka: Kafka, letters: list[DeadLetter]) -> set[str]:
     """The origins of the letters whose article has since been written or withdrawn."""
     letters = [letter for letter in letters if letter.stage not in ABOUT_FEEDBACK]
     named = {letter.article_id for letter in letters if letter.article_id}
-    written = read_topic(kafka, topics.ARTICLES) if named else ()
-    current = {record.key: record.revision for record in written if record.key in named}
+    current = {record.key: record.revision for record in records_of(kafka, topics.ARTICLES, named)}
     return {
         letter.origin for letter in letters if current.get(letter.article_id or "", "") > _revision(letter)
     }

@@ -101,6 +101,7 @@ class Worker(Stage):
 
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
+        self._spread.close()
 
     def _reusable(self, article: Article) -> Look | None:
         """A rendition's key holds its content hash, so the same keys give the same vector. Tags follow the source."""

@@ -186,7 +186,7 @@ def models(user: Visitor, shop: Shop) -> None:
     user.command("train", shop.catalog, "--name", "v2")
     user.command("evaluate", shop.catalog, "--model", "v2", "--report", shop.folder / "report.html")
     user.command("models backfill", "v2", "--wait")
-    user.command("models promote", "v2", "--wait", "--force")
+    user.command("models promote", "v2", "--wait")
     user.command("models rollback", "--wait")
     user.command("models retire", "v2", "--wait")
     user.command("demo")

@@ -38,7 +38,11 @@ def _between(samples: list[tuple[int, float, int]], start: int, end: int) -> str
 
 
 def writers(_data: Path, scratch: Path, records: int = RECORDS, real_stores: bool = False) -> Figures:
-    with deployed(scratch, real_stores=real_stores) as (system, _), system.running(), system.settings() as settings:
+    with (
+        deployed(scratch, real_stores=real_stores) as (system, _),
+        system.running(),
+        system.settings() as settings,
+    ):
         pids, kafka = system.pids(), Kafka(settings)
         for name in set(pids) - {"kafka", "milvus"}:
             psutil.Process(pids[name]).suspend()
@@ -46,7 +50,11 @@ def writers(_data: Path, scratch: Path, records: int = RECORDS, real_stores: boo
             kafka.publish(map(ready_made, count(start), random_vectors(10_000, start)))
         for group in (groups.lake(STARTER), groups.indexer(STARTER)):
             samples = _watch(kafka, group, psutil.Process(pids[group.service]))
-            spans = [(0, RECORDS), (0, records), *((start, start + RECORDS) for start in range(0, records, RECORDS))]
+            spans = [
+                (0, RECORDS),
+                (0, records),
+                *((start, start + RECORDS) for start in range(0, records, RECORDS)),
+            ]
             for start, end in dict.fromkeys(spans):
                 yield f"`{group.service}`, records {start:,} to {end:,}", _between(samples, start, end)
         in_lake = len(read_table(settings, tables.EMBEDDINGS, ["article_id"]))

@@ -1,17 +1,15 @@
 """Where one article is, and why."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from aiokafka.partitioner import murmur2
-
 from infra.errors import FashionDNAError, NotFoundError, one_line
 from infra.kafka import groups
 from infra.kafka.cluster import Kafka
-from infra.kafka.reading import read_topic
+from infra.kafka.reading import read_topic, records_of
 from infra.kafka.records import Record
 from infra.kafka.switch import read_switch
 from infra.stores.index import Index
@@ -39,9 +37,6 @@ def _when(stamp: str) -> str:
 class Trace:
     def __init__(self, kafka: Kafka, article_id: str) -> None:
         self._kafka, self._id, self._switch = kafka, article_id, read_switch(kafka)
-        self._partition = (murmur2(article_id.encode()) & 0x7FFFFFFF) % len(
-            kafka.end_offsets(topics.ARTICLES)
-        )
         self._its_rows = f"article_id = {sql_text(article_id)}"
 
     def follow(self) -> tuple[str, list[Step]]:
@@ -61,11 +56,8 @@ class Trace:
         whole = ", and is in every store" if self._article and self._article.value else ""
         return f"{self._id} {now}" + (f": {'; '.join(holdups)}" if holdups else whole), steps
 
-    def _records(self, topic: topics.Topic) -> Iterator[Record]:
-        return read_topic(self._kafka, topic, {self._partition: 0})
-
     def _last(self, topic: topics.Topic) -> Record | None:
-        return {record.key: record for record in self._records(topic) if record.key == self._id}.get(self._id)
+        return next(iter(deque(records_of(self._kafka, topic, {self._id}), maxlen=1)), None)
 
     @cached_property
     def _article(self) -> Record | None:
@@ -89,7 +81,8 @@ class Trace:
         accepted = AcceptedEvent.model_validate_json(record.value or b"")
         what = "withdrawal" if accepted.event.withdrawn else "event"
         state, holdup = f"last {what} received {_when(accepted.origin)}", None
-        backlog = [each for each in self._records(topics.BACKLOG) if each.key == accepted.origin]
+        waiting = read_topic(self._kafka, topics.BACKLOG, {record.partition: 0})
+        backlog = [each for each in waiting if each.key == accepted.origin]
         if self._is_unread(groups.INTAKE, record):
             holdup = f"its last {what} waits for intake"
         elif backlog and backlog[-1].value:

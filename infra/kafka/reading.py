@@ -1,10 +1,10 @@
 """Reading topics outside a consumer group."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition, murmur2
 
 from infra.errors import UnavailableError
 from infra.kafka.cluster import Kafka
@@ -59,6 +59,14 @@ def read_topic(
             if offset + (not error) >= ends[partition]:
                 unread.pop(partition, None)
             deadline = time.monotonic() + STALL_SECONDS
+
+
+def records_of(kafka: Kafka, topic: Topic, keys: Collection[str]) -> Iterator[Record]:
+    """Reads only the partitions that these keys go to."""
+    if keys:
+        ends = kafka.end_offsets(topic)
+        starts = {murmur2(key.encode(errors="replace"), len(ends)): 0 for key in keys}
+        yield from (record for record in read_topic(kafka, topic, starts, ends) if record.key in keys)
 
 
 def current_values(records: Iterable[Record]) -> dict[str, bytes]:

@@ -48,6 +48,8 @@ class Objects:
     def __init__(self, settings: Settings) -> None:
         self.location = settings.store_location
         with self._reachable():
+            if not settings.store:
+                settings.folder("store")  # or the home would be made open to other users
             self._store: ObjectStore = (
                 from_url(self.location, retry_config={"max_retries": 3})
                 if "://" in self.location

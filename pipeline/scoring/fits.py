@@ -5,7 +5,7 @@ from typing import Any
 
 from infra.errors import NotFoundError
 from infra.settings import Settings
-from infra.stores.objects import Objects, digest
+from infra.stores.objects import digest
 from pipeline.promotion.fitted import Fitted
 from pipeline.scoring.scorer import Scorer, Subject
 from schemas.sample import SAMPLE_SOURCE
@@ -26,22 +26,10 @@ def not_fitted(name: str) -> NotFoundError:
     return NotFoundError(f"no {name} model is fitted; import feedback, then run `fashiondna {name} fit`")
 
 
-def _simulated_mark(name: str) -> str:
-    return f"fitted/{name}.simulated"
-
-
-def save_fit(settings: Settings, name: str, version: str, fit: bytes, simulated: bool) -> None:
-    # The mark comes first, since a scorer looks at it when the fit changes.
-    if simulated:
-        Objects(settings).put(_simulated_mark(name), b"simulated")
-    else:
-        Objects(settings).delete(_simulated_mark(name))
-    Fitted(settings, name).save(version, fit)
-
-
 def load_fit(settings: Settings, scorer: Scorer[Any], version: str) -> LiveFit:
     """Raises NotFoundError where there is none."""
-    if (saved := Fitted(settings, scorer.name).load(version)) is None:
+    fitted = Fitted(settings, scorer.name)
+    if (saved := fitted.load(version)) is None:
         raise not_fitted(scorer.name)
-    simulated = Objects(settings).age(_simulated_mark(scorer.name)) is not None
+    simulated = fitted.is_simulated()
     return LiveFit(f"{version}:{digest(saved)}:{simulated:d}", scorer.load(saved), simulated)

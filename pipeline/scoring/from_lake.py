@@ -1,6 +1,8 @@
 """Scores made from the lake's feedback and embeddings. They equal the stream's, and wait for no service."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -9,7 +11,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from infra.kafka.cluster import Kafka
-from infra.kafka.reading import read_topic
+from infra.kafka.reading import records_of
 from infra.settings import Settings
 from infra.stores.catalogue import vectors_of
 from infra.stores.lake import of_version, read_table, sql_text
@@ -60,18 +62,14 @@ def _rows(
 
 
 def _states(scorer: Scorer[Any], feedback: pa.Table) -> dict[str, bytes]:
-    states = {}
-    for (article_id,), events in pl.DataFrame(feedback).group_by("article_id"):
-        state = None
-        for part in events.drop("article_id").iter_slices(50_000):
-            state = scorer.count(state, list(map(Event._make, part.rows())))
-        if state is not None:
-            states[str(article_id)] = state
-    return states
+    states: dict[str, bytes | None] = {}
+    for part in pl.DataFrame(feedback).sort("article_id").iter_slices(50_000):
+        for article_id, rows in groupby(part.rows(), itemgetter(0)):
+            states[article_id] = scorer.count(states.get(article_id), [Event._make(row[1:]) for row in rows])
+    return {article_id: state for article_id, state in states.items() if state is not None}
 
 
 def _withdrawn(kafka: Kafka, article_ids: set[str]) -> set[str]:
     """The lake cannot tell these from the articles that were never onboarded."""
-    records = read_topic(kafka, topics.ARTICLES) if article_ids else ()
-    gone = {record.key: record.value is None for record in records if record.key in article_ids}
+    gone = {record.key: record.value is None for record in records_of(kafka, topics.ARTICLES, article_ids)}
     return {article_id for article_id in gone if gone[article_id]}

@@ -43,7 +43,9 @@ def test_each_command_is_in_the_manual():
 
 def test_each_module_and_make_target_that_is_named_exists():
     modules = set(re.findall(r"python -m ((?:benchmarks|tests)[\w.]*\w)", MANUAL))
-    targets = set(re.findall(r"`make ([a-z-]+)", MANUAL) + re.findall(r"^make ([a-z-]+)", SHELL, re.MULTILINE))
+    targets = set(
+        re.findall(r"`make ([a-z-]+)", MANUAL) + re.findall(r"^make ([a-z-]+)", SHELL, re.MULTILINE)
+    )
     assert modules and [name for name in modules if not find_spec(name)] == []
     assert targets and targets <= set(
         re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)

@@ -16,9 +16,10 @@ from infra.kafka.reading import current_values, read_topic
 from infra.kafka.records import Output
 from infra.service import Context
 from infra.settings import Settings
+from pipeline.promotion.fitted import Fitted
 from pipeline.scoring.agent import ScoringAgent
 from pipeline.scoring.app import Fetch
-from pipeline.scoring.fits import LiveFit, save_fit
+from pipeline.scoring.fits import LiveFit
 from pipeline.scoring.partition import Partition
 from pipeline.scoring.scorer import Scorer
 from schemas import topics
@@ -125,10 +126,10 @@ def test_the_agent_follows_fits_withdrawals_and_promotions_and_skips_aborted_eve
                 )
             )
             assert scores(kafka) == {}
-            save_fit(kafka.settings, "tally", "a", b"demo", simulated=True)
+            Fitted(kafka.settings, "tally").save("a", b"demo", simulated=True)
             settles_on({"only-a": ["demo", "a", 3, 0]})
             for version in "ab":
-                save_fit(kafka.settings, "tally", version, version.upper().encode(), simulated=False)
+                Fitted(kafka.settings, "tally").save(version, version.upper().encode(), simulated=False)
             settles_on({"x": ["A", "a", 1, 1], "unseen": ["A", "a", None, 2], "only-a": ["A", "a", 3, 0]})
             context.switch = ModelSwitch(live="b", running=["a", "b"])
             settles_on({"x": ["B", "b", 2, 1], "unseen": ["B", "b", None, 2]})

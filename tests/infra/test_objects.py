@@ -11,3 +11,8 @@ def test_only_old_uploads_expire(settings):
         os.utime(settings.home / "store" / key, (time.time() - days * 86400,) * 2)
     objects.expire_uploads()
     assert sorted(key for key, _ in objects.ages("")) == ["photos/old", "uploads/recent"]
+
+
+def test_a_home_that_the_store_creates_is_private(settings):
+    Objects(settings)
+    assert settings.home.stat().st_mode & 0o077 == 0
