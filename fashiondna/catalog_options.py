@@ -1,12 +1,10 @@
 """The options of every command that reads a catalogue, declared once."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from fashiondna.option_groups import option_group
 from fashiondna.terminal import pairs
 
 if TYPE_CHECKING:
@@ -48,17 +46,4 @@ def _catalog_options(
     )
 
 
-def reads_catalogs(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows the options above in place of the command's `reading` parameter, which then receives them."""
-    shared = inspect.signature(_catalog_options).parameters
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
-
-    @wraps(command)
-    def with_options(**given: Any) -> None:
-        reading = _catalog_options(**{name: given.pop(name) for name in shared})
-        command(reading=reading, **given)
-
-    parameters = [*own, *shared.values()]
-    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_options
+reads_catalogs = option_group("reading", _catalog_options)

@@ -61,5 +61,15 @@ def promoter(context: "Context") -> "Stage":
 
 
 def _refit(function: str, settings: "Settings", version: str) -> bytes:
-    """Imported only when a promotion needs it: the promoter is otherwise a small process."""
+    """In a process of its own, or the promoter would keep a gigabyte of libraries and data afterwards."""
+    from infra.background import child_process
+
+    with child_process() as child:
+        return child.submit(_refit_here, function, settings, version).result()
+
+
+def _refit_here(function: str, settings: "Settings", version: str) -> bytes:
+    from infra.logs import configure_logs
+
+    configure_logs()
     return bytes(resolve_name(function)(settings, version))

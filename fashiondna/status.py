@@ -40,6 +40,8 @@ def system_status(kafka: Kafka) -> dict[str, Any]:
     except UnavailableError as error:
         trouble.append(str(error))
     names = [*(name for name in SERVERS if name in children), *SERVICES]
+    with ThreadPoolExecutor(len(names)) as pool:  # each frozen one takes a time-out
+        services = list(pool.map(_service, names, map(children.get, names), map(lags.get, names)))
     return {
         "kafka": kafka.address,
         "milvus": without_credentials(settings.milvus or (state.milvus if state else "")),
@@ -47,7 +49,7 @@ def system_status(kafka: Kafka) -> dict[str, Any]:
         "web": without_credentials(web_address(settings) or "") or None,
         "live_model": live,
         "articles": articles,
-        "services": [_service(name, children.get(name), lags.get(name)) for name in names],
+        "services": services,
         "problems": trouble,
     }
 

@@ -1,9 +1,12 @@
-"""Work on other threads that must not keep the process from ending."""
+"""Work on other threads and processes, none of which outlives this one."""
 
 import asyncio
+import multiprocessing
+import os
+import signal
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -20,6 +23,22 @@ def in_daemon_thread(work: Callable[[], T]) -> Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return outcome
+
+
+def _end_with_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def child_process() -> ProcessPoolExecutor:
+    """A pool of one, so that a death points at one job. The process starts with its first."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
 
 
 class EventLoopThread:

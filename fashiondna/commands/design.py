@@ -1,5 +1,6 @@
 """Design evolution: breeding proposals, and the rules that it keeps to."""
 
+import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -103,7 +104,10 @@ def rules(
     if as_json:
         print_json(new.model_dump())
     else:
-        print_table(["rule", "value"], new.model_dump().items())
+        stored = new.model_dump(mode="json").items()
+        print_table(
+            ["rule", "value"], ([name, json.dumps(value, ensure_ascii=False)] for name, value in stored)
+        )
 
 
 for command in review.COMMANDS:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -153,7 +153,15 @@ def _request(
     if wait:
         total = groups.lag(kafka, groups.worker(version))
         with progress("backfilling", lambda: total) as update:
-            switch = wait_for(kafka, request, lambda lag: update(max(total - lag, 0)), PATIENCE)
+            announce = cache(say)  # once
+
+            def on_lag(lag: int | None) -> None:
+                if lag is None:
+                    announce(f"Fitting the scorers and the recommender for {version}, where there are any.")
+                else:
+                    update(max(total - lag, 0))
+
+            switch = wait_for(kafka, request, on_lag, PATIENCE)
         if action == "promote":
             _wait_for_alias(kafka, version)
     if as_json:

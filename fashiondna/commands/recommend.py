@@ -82,12 +82,14 @@ def fit(
                 raise
             say(f"Only outfits are fitted: {error}.")
         else:
-            Fitted(settings, model.NAME).save(version, fitted.to_bytes())
+            Fitted(settings, model.NAME).save(version, fitted.to_bytes(), data.simulated)
             report["recommender"] = fitted.report
             report["clusters"] = clustering.write_clusters(kafka, fitted, data.events, clusters)
         with _steps("embedding worn garments") as step:
             stylist = fit_outfits(settings, version, data.events, data.catalogue, step)
-        Fitted(settings, looks.NAME).save(version, stylist.to_bytes())
+        Fitted(settings, looks.NAME).save(
+            version, stylist.to_bytes(), data.simulated and not stylist.report["worn"]
+        )
     if outfits and not stylist.report["worn"]:
         say("The outfits are kept but unused, since no onboarded article has a category.")
     report["outfits"] = stylist.report

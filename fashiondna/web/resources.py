@@ -5,7 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeVar, cast, runtime_checkable
 
 from consumers.search.following import Follower
 from fashiondna.web.watch import Watch
@@ -16,6 +16,11 @@ from pipeline.registry import open_model
 from schemas.records import ModelSwitch
 
 T = TypeVar("T")
+
+
+@runtime_checkable
+class Closable(Protocol):
+    def close(self) -> object: ...
 
 
 class Resources:
@@ -69,3 +74,5 @@ class Resources:
         for _, kept in list(self._kept.values()):
             if isinstance(kept, Follower):
                 kept.stop()
+            elif isinstance(kept, Closable):
+                kept.close()

@@ -1,10 +1,7 @@
 """Makes renditions in child processes, so that a photo that crashes or stalls a decoder harms nothing else."""
 
 import asyncio
-import multiprocessing
-import os
 import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -12,6 +9,7 @@ from typing import TypeVar
 
 from PIL import Image
 
+from infra.background import child_process
 from infra.errors import depending_on
 from pipeline.engines.hardware import usable_cores
 from pipeline.photos.decode import RENDITION_SIDE, PhotoError, encode_rendition, make_rendition
@@ -25,17 +23,6 @@ WARM_CHILDREN = 4
 T = TypeVar("T")
 
 
-def _end_with_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def _within_time(render: Callable[[bytes], T], data: bytes) -> T:
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # its signal ends the process, even inside a codec
     try:
@@ -46,16 +33,11 @@ def _within_time(render: Callable[[bytes], T], data: bytes) -> T:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _new_child() -> ProcessPoolExecutor:
-    """A pool of one, so that a death points at one photo. The process starts with its first job."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
-
-
 class Decoders:
     def __init__(self, render: Callable[[bytes], bytes] = make_rendition) -> None:
         self._render = render
         self._idle: asyncio.LifoQueue[ProcessPoolExecutor] = asyncio.LifoQueue()
-        children = [_new_child() for _ in range(usable_cores())]
+        children = [child_process() for _ in range(usable_cores())]
         for child in children:
             self._idle.put_nowait(child)
         blank = encode_rendition(Image.new("RGB", (RENDITION_SIDE + 1, 1)))
@@ -75,7 +57,7 @@ class Decoders:
                     try:
                         return await asyncio.wrap_future(child.submit(_within_time, decode, data))
                     except BrokenProcessPool:
-                        child = _new_child()
+                        child = child_process()
                         # If none can start, the photo is not to blame.
                         await asyncio.wrap_future(child.submit(int))
             raise PhotoError(

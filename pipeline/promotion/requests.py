@@ -57,12 +57,15 @@ def ask(kafka: Kafka, request: ModelRequest) -> ModelSwitch:
 
 
 def wait_for(
-    kafka: Kafka, request: ModelRequest, on_lag: Callable[[int], None], patience: float
+    kafka: Kafka, request: ModelRequest, on_lag: Callable[[int | None], None], patience: float
 ) -> ModelSwitch:
-    """Until the request is carried out in full. `on_lag` gets the articles that the version has yet to embed."""
+    """Until the request is carried out in full.
+
+    `on_lag` gets the articles that the version has yet to embed, or None while fits are made for it.
+    """
     version = request.version
     backfilling = catching_up(kafka, version)
-    moved, last_lag = time.monotonic(), 0
+    moved, last_lag, last_note = time.monotonic(), 0, ""
     while True:
         switch = read_switch(kafka)
         if request.action == "retire":
@@ -78,10 +81,11 @@ def wait_for(
             return switch
         else:
             lag = groups.lag(kafka, groups.worker(version))
-            on_lag(lag)
-            if lag < last_lag:
+            note = groups.progress(kafka, groups.PROMOTER)[0].metadata or ""
+            on_lag(None if note else lag)
+            if lag < last_lag or note != last_note:
                 moved = time.monotonic()
-            last_lag = lag
+            last_lag, last_note = lag, note
         if time.monotonic() - moved > patience:
             raise FashionDNAError(
                 f"the {request.action} of {version} has not moved for {patience:g} s, though it is still asked for. "

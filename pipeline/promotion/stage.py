@@ -22,6 +22,7 @@ from schemas import topics
 from schemas.records import ModelRequest
 
 STEP_SECONDS = 0.1
+SIGN_OF_LIFE_SECONDS = 10
 
 log = structlog.get_logger()
 
@@ -36,10 +37,11 @@ class Promoter(Stage):
         self._leading = self._unwritten = False
         self._tasks: dict[tuple[str, str], Iterator[None]] = {}
         self._stepped = 0.0
+        self._note = self._noted = ""
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
         """The topic has one partition, so one replica leads."""
-        self._leading, self._tasks = bool(notes), {}
+        self._leading, self._tasks, self._note = bool(notes), {}, ""
         if self._leading:
             stored = stored_switch(self._kafka)
             self._switch, self._unwritten = stored or FIRST, stored is None
@@ -54,14 +56,22 @@ class Promoter(Stage):
 
     def process(self, batch: list[Record]) -> list[Output]:
         outputs = [self._answer(record) for record in batch]
-        before = self._switch
+        before, self._note = self._switch, ""
         self._step()
         if self._switch is not before or self._unwritten:
             outputs.append(self._record())
         self._stepped, self._unwritten = time.monotonic(), False
         return outputs
 
+    def note(self, partition: int) -> str:
+        """Keeps changing during refits, so that a command that waits can tell them from a standstill."""
+        return self._note
+
+    def has_new_note(self) -> bool:
+        return self._note != self._noted
+
     def committed(self) -> None:
+        self._noted = self._note
         if self._remembered != self._switch.live:
             remember_live_version(self._settings, self._switch.live)
             self._remembered = self._switch.live
@@ -98,6 +108,7 @@ class Promoter(Stage):
                 refit_all, self._settings, self._refits, version, self._switch.live
             )
             while not refitting.done():
+                self._note = f"refitting {time.time() // SIGN_OF_LIFE_SECONDS:.0f}"
                 yield
             if isinstance(error := refitting.exception(), UnavailableError):
                 raise error

@@ -109,12 +109,13 @@ def test_a_catalogue_topic_that_would_expire_is_refused(context):
 
 
 def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_off(context):
-    kafka, attempts = context.kafka, []
+    kafka, attempts, lags = context.kafka, [], []
 
     def refit(_settings, version):
         attempts.append(read_switch(kafka).live)
         if len(attempts) == 1:
             raise ValueError("too little data")
+        eventually(lambda: None in lags)  # the command that waits hears of the refit
         return f"fit on {version}".encode()
 
     class IdleWorker(Stage):
@@ -138,7 +139,7 @@ def test_fits_are_made_for_a_version_before_it_goes_live_and_a_failure_calls_it_
             wait_for(kafka, request, lambda _: None, 60)
         assert (read_switch(kafka).live, axis.load("v")) == ("starter", None)
         ask(kafka, request)
-        assert wait_for(kafka, request, lambda _: None, 60).live == "v"
+        assert wait_for(kafka, request, lags.append, 60).live == "v"
     assert (attempts, axis.load("v"), unused.load("v")) == (["starter", "starter"], b"fit on v", None)
 
 

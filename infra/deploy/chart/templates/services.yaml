@@ -9,6 +9,8 @@ spec:
   {{- if not $scaled }}
   replicas: {{ $service.replicas | default 1 }}
   {{- end }}
+  # A replica reads its share of the catalogue before it is ready.
+  progressDeadlineSeconds: 7200
   selector:
     matchLabels: { app: {{ $.Release.Name }}, service: {{ $name }} }
   template:
