@@ -16,12 +16,11 @@ def visit(articles: int, with_models: bool) -> dict[str, float]:
         with shop.system.running():
             shop.fill()
             visitor = Visitor(shop.system)
+            wanted = {*every_command(), *visitor.every_route()} - {*tour.UNTIMED}
             for part in [*tour.PARTS, *[tour.models] * with_models]:
                 part(visitor, shop)
-            if with_models and (
-                missed := {*every_command(), *visitor.every_route()} - {*visitor.seconds, *tour.UNTIMED}
-            ):
-                raise SystemExit(f"The tour leaves out {', '.join(sorted(missed))}")
+    if with_models and (missed := wanted - visitor.seconds.keys()):
+        raise SystemExit(f"The tour leaves out {', '.join(sorted(missed))}")
     return visitor.seconds
 
 

@@ -16,7 +16,8 @@ from fashiondna.cli import app
 
 
 def every_command(group: Any = None, words: tuple[str, ...] = ()) -> Iterator[str]:
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    group = group or typer.main.get_command(app)
+    for name, command in group.commands.items():
         if hasattr(command, "commands"):
             yield from every_command(command, (*words, name))
         else:

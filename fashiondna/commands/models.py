@@ -114,7 +114,7 @@ def retire(
     force: Annotated[bool, typer.Option("--force", help="Even though other groups still read it.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Stop a version, and delete its topic, collection and lake rows. The model itself is kept."""
+    """Stop a version, and delete its topic, collection, lake rows and fits. The model itself is kept."""
     from infra.kafka.switch import read_switch
     from pipeline.promotion.retiring import outside_readers
 

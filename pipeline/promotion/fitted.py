@@ -5,6 +5,8 @@ fits it in `fashiondna.services.REFITS`. Promotion calls that before the new ver
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 
 import structlog
 
@@ -24,6 +26,7 @@ class Fitted:
     def __init__(self, settings: Settings, name: str) -> None:
         self._objects, self._name = Objects(settings), name
         self._simulated_mark = f"fitted/{name}.simulated"
+        self._alike_mark = f"fitted/{name}.alike"  # the stamps of a fit and of the one it was carried over to
 
     def save(self, version: str, fit: bytes, simulated: bool = False) -> None:
         """`simulated` says that it was fitted on the demo's feedback."""
@@ -51,9 +54,32 @@ class Fitted:
     def is_simulated(self) -> bool:
         return self._objects.age(self._simulated_mark) is not None
 
-    def is_older(self, version: str, than: str) -> bool:
-        own, other = (self._objects.age(fit_key(self._name, each)) for each in (version, than))
-        return other is not None and (own is None or own > other)
+    def is_behind(self, version: str, live: str) -> bool:
+        """A fit that a promotion made from this version's does not outdate it, so a rollback fits nothing."""
+        own, other = (self._objects.age(fit_key(self._name, each)) for each in (version, live))
+        if other is None or own is None:
+            return other is not None
+        with suppress(MissingObjectError):
+            if self._objects.get(self._alike_mark) == self._stamps(version, live):
+                return False
+        return own > other
+
+    def carry_over(self, live: str, version: str, make: Callable[[], bytes]) -> None:
+        source = self.stamp(live)  # first, since someone may fit again meanwhile
+        self.save(version, make(), self.is_simulated())
+        if self.stamp(live) == source:
+            self._objects.put(self._alike_mark, self._stamps(version, live))
+
+    def _stamps(self, *versions: str) -> bytes:
+        return "\n".join(f"{version} {self.stamp(version)}" for version in sorted(versions)).encode()
+
+
+def delete_fits(settings: Settings, version: str) -> None:
+    """They may rest on collections that go with the version. A later promotion fits again."""
+    objects = Objects(settings)
+    for key, _ in list(objects.ages("fitted")):
+        if key.split("/")[2:] == [version]:
+            objects.delete(key)
 
 
 def refit_all(settings: Settings, refits: Mapping[str, Refit], version: str, live: str) -> None:
@@ -65,7 +91,6 @@ def refit_all(settings: Settings, refits: Mapping[str, Refit], version: str, liv
 
     for name, refit in refits.items():
         fitted = Fitted(settings, name)
-        simulated = fitted.is_simulated()
-        if fitted.is_older(version, than=live) and not (simulated and has_real_feedback(settings)):
+        if fitted.is_behind(version, live) and not (fitted.is_simulated() and has_real_feedback(settings)):
             log.info("refitting", name=name, version=version)
-            fitted.save(version, refit(settings, version), simulated)
+            fitted.carry_over(live, version, partial(refit, settings, version))

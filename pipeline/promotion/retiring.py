@@ -5,6 +5,7 @@ from typing import Any
 
 from infra.kafka import groups
 from infra.kafka.cluster import TIMEOUT, Kafka
+from pipeline.promotion.fitted import delete_fits
 from schemas import tables, topics
 from schemas.records import ModelSwitch
 
@@ -46,6 +47,7 @@ def erasing(kafka: Kafka, version: str) -> Iterator[None]:
     own = {kafka.name(group.name) for group in groups.all_groups([version]) if group.version}
     while any(group.members for group in _describe(kafka, sorted(_group_names(kafka) & own))):
         yield
+    delete_fits(kafka.settings, version)
     Index(kafka.settings, version).drop()
     with lake_reachable(kafka.settings):
         open_table(kafka.settings, tables.EMBEDDINGS).delete(of_version(version))
