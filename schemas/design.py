@@ -3,10 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-import pyarrow as pa
 from pydantic import BaseModel, Field
-
-from schemas.tables import Table
 
 Mutation = Literal["promising", "under-represented", "preferred", "exploring", "random"]
 
@@ -64,29 +61,3 @@ class Proposal(BaseModel):
     mood_board: list[str] = Field(description="The nearest articles, nearest first.")
     embedding: list[float] = Field(description="The predicted place in the space of `run.model_version`.")
     run: Run
-
-
-DESIGNS = Table(
-    "designs",
-    [],
-    pa.schema(
-        [
-            ("run_id", pa.string()),
-            ("created_at", pa.timestamp("us", "UTC")),
-            ("night", pa.date32()),
-            ("segment", pa.string()),
-            ("season", pa.string()),
-            ("proposal_id", pa.string()),
-            ("rank", pa.int64()),
-            ("category", pa.string()),
-            ("parents", pa.list_(pa.string())),
-            ("attributes", pa.map_(pa.string(), pa.list_(pa.string()))),
-            ("reasons", pa.list_(pa.string())),
-            ("mean", pa.float64()),
-            ("low", pa.float64()),
-            ("high", pa.float64()),
-            ("novelty", pa.float64()),
-            ("record", pa.string()),  # the whole Proposal, as JSON
-        ]
-    ),
-)

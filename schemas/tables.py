@@ -68,3 +68,36 @@ FEEDBACK = Table(
 
 SIZE_SCORES = Table("scores_size", [], arrow_schema(SizeScore))
 SEASON_SCORES = Table("scores_season", [], arrow_schema(SeasonScore))
+
+DESIGNS = Table(
+    "designs",
+    [],
+    pa.schema(
+        [
+            ("run_id", pa.string()),
+            ("created_at", pa.timestamp("us", "UTC")),
+            ("night", pa.date32()),
+            ("segment", pa.string()),
+            ("season", pa.string()),
+            ("proposal_id", pa.string()),
+            ("rank", pa.int64()),
+            ("category", pa.string()),
+            ("parents", pa.list_(pa.string())),
+            ("attributes", pa.map_(pa.string(), pa.list_(pa.string()))),
+            ("reasons", pa.list_(pa.string())),
+            ("mean", pa.float64()),
+            ("low", pa.float64()),
+            ("high", pa.float64()),
+            ("novelty", pa.float64()),
+            ("record", pa.string()),  # the whole Proposal, as JSON
+        ]
+    ),
+)
+
+# One row a customer. `segment` is such as `cluster-3`, and works wherever a feedback event's own segment does.
+CUSTOMER_CLUSTERS = Table(
+    "customer_clusters",
+    [],
+    pa.schema([("customer_id", pa.string()), ("segment", pa.string())]),
+    {"delta.dataSkippingStatsColumns": "segment"},  # the log must not keep a customer's id
+)

@@ -18,7 +18,8 @@ from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table, read_table, sql_text
 from infra.stores.objects import Objects
 from schemas import tables, topics
-from schemas.design import DESIGNS, Proposal
+from schemas.design import Proposal
+from schemas.tables import DESIGNS
 
 FILES_PER_COMPACTION = 64
 

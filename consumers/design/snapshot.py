@@ -12,7 +12,7 @@ from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
 from pipeline.scoring.simulated import Provenance
 from schemas import tables
-from schemas.recommend import CUSTOMER_CLUSTERS
+from schemas.tables import CUSTOMER_CLUSTERS
 
 TABLES = (tables.EMBEDDINGS, tables.FEEDBACK, CUSTOMER_CLUSTERS)
 

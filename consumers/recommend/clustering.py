@@ -16,7 +16,7 @@ from consumers.recommend.model import Model
 from infra.kafka.cluster import Kafka
 from infra.kafka.forgotten import Forgotten
 from infra.stores.lake import read_table
-from schemas.recommend import CUSTOMER_CLUSTERS
+from schemas.tables import CUSTOMER_CLUSTERS
 
 COUNTS = range(3, 11)
 FITTED_ON, JUDGED_ON = 20_000, 2000

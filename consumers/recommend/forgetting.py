@@ -12,7 +12,7 @@ from deltalake import write_deltalake
 
 from infra.settings import Settings
 from infra.stores.lake import lake_reachable, open_table
-from schemas.recommend import CUSTOMER_CLUSTERS
+from schemas.tables import CUSTOMER_CLUSTERS
 
 
 def replace_clusters(settings: Settings, change: Callable[[pa.Table], pa.Table]) -> None:

@@ -13,7 +13,7 @@ from fashiondna.web.shop import ShopNow
 from infra.stores.lake import read_table
 from schemas.campaigns import Campaign, CampaignEvent
 from schemas.events import Identifier
-from schemas.recommend import CUSTOMER_CLUSTERS
+from schemas.tables import CUSTOMER_CLUSTERS
 
 router = APIRouter(prefix="/recommend", tags=["marketing"])
 

@@ -6,7 +6,7 @@ import pytest
 from consumers.design.feedback import TooLittleFeedbackError
 from infra.errors import FashionDNAError, NotFoundError
 from schemas import tables
-from schemas.recommend import CUSTOMER_CLUSTERS
+from schemas.tables import CUSTOMER_CLUSTERS
 from tests.design_shop import LONG_AGO, append, blouses, event, fill_lake, likes, ratings, run, share_with
 
 SHOP = blouses(product_type="Blouse")
