@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 SOURCE := consumers fashiondna infra pipeline producers schemas trainer
+OUTSIDE := tests/fashiondna/test_outside_servers.py
 # A folder with the public data sets that docs/speed.md names.
 DATA ?= ../shared/data
 
@@ -37,18 +38,19 @@ stores: .venv/stores/installed
 demo: install
 	$(BIN)/fashiondna demo $(if $(CATALOG),"$(CATALOG)")
 
-# Side by side, since the tests of a running system mostly wait.
+# Side by side, since the tests of a running system mostly wait. After `make stores`, also on outside servers.
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-system test-parts
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-system test-parts \
+		$(if $(wildcard .venv/stores/installed),test-outside)
 
 test-system: .venv/installed-dev
-	$(BIN)/pytest tests/fashiondna -m "not slow"
+	$(BIN)/pytest tests/fashiondna -m "not slow" --ignore $(OUTSIDE)
 
 test-parts: .venv/installed-dev
 	nice -n 15 $(BIN)/pytest tests --ignore tests/fashiondna
 
 test-outside: .venv/installed-dev stores
-	$(BIN)/python -m benchmarks.isolated pytest tests/fashiondna/test_outside_servers.py
+	$(BIN)/python -m benchmarks.isolated pytest $(OUTSIDE)
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest tests/fashiondna -m slow

@@ -10,7 +10,7 @@ from itertools import islice
 
 import pytest
 
-from benchmarks.faults.faults import Faults
+from benchmarks.faults.faults import Faults, publish_second_model
 from benchmarks.faults.flow import Flow
 from benchmarks.system import System, eventually
 from tests.support import assert_stores_agree, embedded, times_embedded
@@ -56,15 +56,6 @@ def test_kill_9_of_each_in_mid_stream_loses_and_doubles_nothing(system, photos):
     assert_stores_agree(system)
 
 
-@pytest.mark.slow
-def test_a_seeded_run_of_faults_loses_and_doubles_nothing(system, photos):
-    with flowing(system, photos, "seeded"), closing(Faults(system, SEED)) as faults:
-        for _ in range(6):
-            faults.any()
-            time.sleep(1)
-
-
-@pytest.mark.slow
 def test_an_indexer_that_commits_before_writing_is_caught_and_repaired(system, photos):
     flow, command = Flow(system, photos[:30], "planted"), [sys.executable, "-m", "benchmarks.faults.planted"]
     with (
@@ -137,3 +128,12 @@ def test_a_deleted_collection_and_table_are_filled_again_without_embedding(syste
     system.settle()
     assert len(assert_stores_agree(system)) == count
     assert times_embedded(system) == times
+
+
+def test_a_seeded_fault_of_each_kind_loses_and_doubles_nothing(system, photos):
+    """Last, since it leaves another model live."""
+    publish_second_model(system)
+    with flowing(system, photos, "seeded"), closing(Faults(system, SEED)) as faults:
+        done = {faults.any().split()[0] for _ in range(5)}
+    assert done >= {"killed", "froze", "added", "promoted"}
+    assert "v2" in system.in_topic("models")["switch"]["running"]
