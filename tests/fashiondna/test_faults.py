@@ -15,7 +15,7 @@ from benchmarks.faults.flow import Flow
 from benchmarks.system import System, eventually
 from tests.support import assert_stores_agree, embedded, times_embedded
 
-SEED = 1
+SEED = 35  # its replica is added before it is removed
 
 
 @pytest.fixture(scope="module")
@@ -135,5 +135,5 @@ def test_a_seeded_fault_of_each_kind_loses_and_doubles_nothing(system, photos):
     publish_second_model(system)
     with flowing(system, photos, "seeded"), closing(Faults(system, SEED)) as faults:
         done = {faults.any().split()[0] for _ in range(5)}
-    assert done >= {"killed", "froze", "added", "promoted"}
+    assert done == {"killed", "froze", "added", "removed", "promoted"}
     assert "v2" in system.in_topic("models")["switch"]["running"]
