@@ -11,6 +11,7 @@ from typing import NamedTuple
 from prometheus_client import Counter, Histogram
 from pydantic import ValidationError
 
+from infra.chunks import chunks
 from infra.diskmap import DiskMap
 from infra.errors import UnavailableError
 from infra.kafka import groups
@@ -68,17 +69,22 @@ class Worker(Stage):
         self._objects, self._spread = Objects(settings), Spread(version)
         self._readers = ThreadPoolExecutor(32 if "://" in settings.store_location else 1)
         self._last = DiskMap()  # article to its last embedding record
+        self._inherited = DiskMap()  # article to the revision that the topic had at the start
 
     def start(self, notes: Mapping[int, str]) -> Mapping[int, int]:
         self._last.clear()
-        written = read_topic(self._kafka, self._topic, dict.fromkeys(notes, 0))
-        self._last.update((record.key, record.text) for record in written)
+        self._inherited.clear()
+        for written in chunks(read_topic(self._kafka, self._topic, dict.fromkeys(notes, 0))):
+            self._last.update((record.key, record.text) for record in written)
+            self._inherited.update((record.key, record.revision) for record in written)
         return {}
 
     def process(self, batch: list[Record]) -> list[Output]:
         outputs: dict[int, Output] = {}  # by place in the batch, since their order is the article's history
         unseen: dict[int, Article] = {}
         for place, record in enumerate(batch):
+            if self._is_replayed(record):
+                continue
             if record.value is None:
                 self._last.discard(record.key)
                 outputs[place] = Output(self._topic, record.key, None, record.headers, record.partition)
@@ -102,6 +108,10 @@ class Worker(Stage):
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
         self._spread.close()
+
+    def _is_replayed(self, record: Record) -> bool:
+        """A group's offsets can expire, and a broker that was killed has been seen to give out older ones."""
+        return "" < record.revision <= (self._inherited.get(record.key) or "")
 
     def _reusable(self, article: Article) -> Look | None:
         """A rendition's key holds its content hash, so the same keys give the same vector. Tags follow the source."""

@@ -58,7 +58,7 @@ class Shop:
         with system.settings() as settings:
             kafka, copies = Kafka(settings), list(map(copy, range(self._simulated)))
         kafka.publish(output(topics.embeddings(STARTER), each) for each in copies)
-        system.restart("worker")  # it then finds their vectors in its topic, and needs no photos
+        system.restart("worker")  # it then finds them in its topic, and skips them
         kafka.publish(output(topics.ARTICLES, each) for each in copies)
         system.publish({"article_id": "broken", "images": ["store://absent.jpg"]})
         system.settle(3600)

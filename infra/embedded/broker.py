@@ -15,8 +15,8 @@ from infra.errors import FashionDNAError
 from infra.settings import Settings
 
 JAVA_OPTIONS = [
-    "-Xms128m",
-    "-Xmx320m",  # about 75 MiB are live, and garbage fills whatever more it may take
+    # About 90 MiB are live. Garbage fills any heap within half an hour, so it is taken whole at the start.
+    *("-Xms256m", "-Xmx256m", "-Xmn48m", "-XX:+AlwaysPreTouch"),
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",  # the optimising compiler would compete with the worker for the cores
     "-XX:+ExitOnOutOfMemoryError",

@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
+from infra.chunks import chunks
 from infra.kafka.cluster import Kafka
 from infra.kafka.reading import records_of
 from infra.settings import Settings
 from infra.stores.catalogue import vectors_of
 from infra.stores.lake import of_version, read_table, sql_text
 from pipeline.scoring.fits import LiveFit
-from pipeline.scoring.scorer import Event, Scorer, Subject, chunks
+from pipeline.scoring.scorer import Event, Scorer, Subject
 from schemas import tables, topics
 
 IDS_IN_A_PREDICATE = 100

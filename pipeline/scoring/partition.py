@@ -12,6 +12,7 @@ from typing import Any
 from confluent_kafka import Consumer, TopicPartition
 from pydantic import BaseModel, ValidationError
 
+from infra.chunks import chunks
 from infra.kafka.changes import last_changes
 from infra.kafka.cluster import Kafka
 from infra.kafka.groups import Group
@@ -21,7 +22,7 @@ from infra.kafka.transactions import Transactions
 from pipeline.scoring.app import Fetch
 from pipeline.scoring.events import parse_events
 from pipeline.scoring.fits import LiveFit
-from pipeline.scoring.scorer import Event, Scorer, chunks
+from pipeline.scoring.scorer import Event, Scorer
 from pipeline.scoring.subjects import Subjects
 from schemas import topics
 from schemas.topics import Topic

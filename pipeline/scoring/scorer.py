@@ -1,10 +1,9 @@
 """What a scorer implements. The same two pure functions serve the stream and the `show` commands."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,10 +12,7 @@ from pydantic import BaseModel
 
 from schemas.topics import Topic
 
-CHUNK = 2000
-
 Fit = TypeVar("Fit")
-T = TypeVar("T")
 
 
 class Event(NamedTuple):
@@ -60,8 +56,3 @@ class Scorer(ABC, Generic[Fit]):
     @abstractmethod
     def score(self, fit: Fit, version: str, subjects: Sequence[Subject]) -> Sequence[BaseModel]:
         """A record of `topic` for each of up to a few thousand articles. `version` is the fit's."""
-
-
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
-    items = iter(items)
-    return iter(lambda: list(islice(items, CHUNK)), [])

@@ -1,5 +1,6 @@
 """Races that a running system meets only by chance, played step by step on its real servers."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -17,11 +18,13 @@ from infra.kafka.reading import read_topic
 from infra.kafka.records import Output
 from infra.kafka.switch import read_switch
 from infra.stores.index import Index
+from infra.stores.objects import Objects
 from pipeline.promotion.fitted import Fitted
 from pipeline.promotion.requests import ask, wait_for
 from pipeline.promotion.stage import Promoter
+from pipeline.worker import Worker
 from schemas import topics
-from schemas.records import Embedding, ModelRequest
+from schemas.records import Article, Embedding, ModelRequest
 from tests.support import running
 
 TOPIC = topics.embeddings("v")
@@ -68,6 +71,28 @@ def test_an_indexer_whose_commit_was_refused_repairs_what_it_overwrote(context, 
     assert [
         (row["article_id"], row["title"]) for row in Index(context.settings, "v").get(["a", "b"], ["title"])
     ] == [("a", "new")]
+
+
+def test_a_worker_whose_offsets_went_back_repeats_nothing_and_brings_nothing_back(context, photos):
+    kafka, objects, output = context.kafka, Objects(context.settings), topics.embeddings("starter")
+    kafka.ensure_topics([output])
+    objects.put("photos/p", photos[0].read_bytes())
+
+    def article(number, key, withdrawn=False):
+        stamp = f"{number:017d}-0000-{0:016d}"
+        value = Article(article_id=key, origin=stamp, revision=stamp, photos=["photos/p"]).model_dump_json()
+        return Output(topics.ARTICLES, key, None if withdrawn else value.encode(), {"revision": stamp})
+
+    def from_the_beginning():
+        worker.start({0: ""})
+        kafka.publish(outputs := worker.process(list(read_topic(kafka, topics.ARTICLES))))
+        return [(each.key, bool(each.value)) for each in outputs]
+
+    with closing(Worker(context, "starter")) as worker:
+        kafka.publish([article(1, "a"), article(2, "b"), article(3, "a", withdrawn=True)])
+        assert from_the_beginning() == [("a", True), ("b", True), ("a", False)]
+        kafka.publish([article(4, "b")])
+        assert from_the_beginning() == [("b", True)]
 
 
 def test_a_lake_writer_that_was_overtaken_writes_nothing(context):
