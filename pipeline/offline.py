@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infra.catalog import BadRow
+from infra.chunks import chunks
 from infra.errors import FashionDNAError
 from pipeline.current import OnFailure, current_events
 from pipeline.embedder import Embedder, Encoded
@@ -65,11 +65,10 @@ def write_embeddings(embedded: Iterator[Row], model: Model, out: Path) -> int:
     draft = out.with_name(f".{out.name}.{os.getpid()}")
     written, tagger = 0, Tagger.of(model)
     columns = COLUMNS.append(pa.field("tags", tables.TAGS)) if tagger else COLUMNS
-    chunks = iter(lambda: list(islice(embedded, ROWS_PER_PIECE)), [])
-    pieces = (_table(rows, model.version, tagger) for rows in chunks)
+    pieces = (_table(rows, model.version, tagger) for rows in chunks(embedded, ROWS_PER_PIECE))
     try:
         with pq.ParquetWriter(draft, columns, use_dictionary=["model_version"]) as writer:
-            while group := list(islice(pieces, PIECES_PER_GROUP)):
+            for group in chunks(pieces, PIECES_PER_GROUP):
                 writer.write_table(pa.concat_tables(group))
                 written += sum(map(len, group))
         if not written:

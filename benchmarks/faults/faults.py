@@ -45,7 +45,8 @@ class Faults:
         self._system, self._outside, self._chance = system, outside or {}, random.Random(seed)
         self._replicas: list[subprocess.Popen[str]] = []
         self._commands: list[subprocess.Popen[str]] = []
-        self._live = "starter"
+        self._wanted = "starter"
+        self._promotion: subprocess.Popen[str] | None = None
         self._deck = self._deal()
 
     def any(self) -> str:
@@ -92,12 +93,13 @@ class Faults:
         return f"removed a replica by {how.name}"
 
     def promote(self) -> str:
-        self._live = "v2" if self._live == "starter" else "starter"
-        command = ["models", "promote", self._live, "--force"]
-        self._commands.append(
-            self._system.spawn(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        )
-        return f"promoted {self._live}"
+        """The other version once the last promotion is through, or else none would get there in a busy run."""
+        if self._promotion is None or self._promotion.poll() == 0:
+            self._wanted = "v2" if self._wanted == "starter" else "starter"
+        command = ["models", "promote", self._wanted, "--force", "--wait"]
+        self._promotion = self._system.spawn(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self._commands.append(self._promotion)
+        return f"promoted {self._wanted}"
 
     def fill_disk(self) -> str:
         filler = self._system.home / "filler"
