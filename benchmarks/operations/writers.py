@@ -50,12 +50,7 @@ def writers(_data: Path, scratch: Path, records: int = RECORDS, real_stores: boo
             kafka.publish(map(ready_made, count(start), random_vectors(10_000, start)))
         for group in (groups.lake(STARTER), groups.indexer(STARTER)):
             samples = _watch(kafka, group, psutil.Process(pids[group.service]))
-            spans = [
-                (0, RECORDS),
-                (0, records),
-                *((start, start + RECORDS) for start in range(0, records, RECORDS)),
-            ]
-            for start, end in dict.fromkeys(spans):
+            for start, end in dict.fromkeys([(0, RECORDS), (0, records), (records - RECORDS, records)]):
                 yield f"`{group.service}`, records {start:,} to {end:,}", _between(samples, start, end)
         in_lake = len(read_table(settings, tables.EMBEDDINGS, ["article_id"]))
         if {in_lake, Index(settings, STARTER).count()} != {records}:

@@ -43,6 +43,8 @@ def open_table(settings: Settings, table: Table) -> DeltaTable:
             "delta.targetFileSize": str(2 * 1024 * 1024),
             "delta.deletedFileRetentionDuration": "interval 1 hour",
             "delta.logRetentionDuration": "interval 1 day",
+            # Each look at a writer's position reads every commit since the last checkpoint.
+            "delta.checkpointInterval": "10",
             FORMAT_PROPERTY: str(FORMAT),
             **table.properties,
         }
