@@ -5,10 +5,12 @@ article that has a later record is the writer's work in progress, and does not c
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 
 import polars as pl
 
@@ -62,6 +64,17 @@ def copies(kafka: Kafka) -> Iterator[Copy]:
 class Checker:
     patience: float  # seconds to wait for a writer that makes no progress
     on_rows: Callable[[int], None]
+    stopping: Event = field(default_factory=Event)
+
+    def check(self, stores: Sequence[Copy], repair: bool) -> list[Finding]:
+        """Two are compared at a time, since much of the index's time is spent waiting for Milvus."""
+        with ThreadPoolExecutor(2) as pool:
+            try:
+                findings = list(pool.map(self.compare, stores))
+            except BaseException:
+                self.stopping.set()
+                raise
+        return list(map(self.repair, stores, findings)) if repair else findings
 
     def compare(self, copy: Copy) -> Finding:
         ends = copy.kafka.end_offsets(copy.group.source)
@@ -76,9 +89,9 @@ class Checker:
             return Finding(copy.title, damage=str(error))
         return Finding(copy.title, stored.rows, found.sort("key"), stalled=stalled)
 
-    def repair(self, copy: Copy) -> Finding:
+    def repair(self, copy: Copy, finding: Finding) -> Finding:
         """What is left afterwards."""
-        finding, mended = self.compare(copy), []
+        mended = []
         for _ in range(REPAIR_ROUNDS):
             if finding.agrees:
                 break
@@ -94,6 +107,8 @@ class Checker:
         )
 
     def _counted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if self.stopping.is_set():
+            raise CancelledError
         self.on_rows(len(rows))
         return rows
 

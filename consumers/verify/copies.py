@@ -2,13 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from hashlib import blake2b
 from typing import Any
 
-import orjson
 import polars as pl
 
-from consumers.verify.ledger import LOGGED, STORED
+from consumers.verify.ledger import STORED
 from infra.errors import FashionDNAError
 from infra.kafka.changes import last_changes
 from infra.kafka.cluster import Kafka
@@ -64,20 +62,12 @@ class Copy(ABC):
         """Leaves a store that can be read, and that may lack rows."""
 
 
-def _digest(row: Mapping[str, Any]) -> int:
-    text = orjson.dumps(row, option=orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY)
-    return int.from_bytes(blake2b(text, digest_size=8).digest())
-
-
 class CurrentRows(Copy):
     """A copy with one row for each article's last record."""
 
     @abstractmethod
-    def rows_of(self, records: Sequence[Any]) -> list[dict[str, Any]]:
-        """As `pages` gives them back."""
-
-    @abstractmethod
-    def pages(self) -> Iterator[list[dict[str, Any]]]: ...
+    def listed(self, records: Sequence[Any]) -> pl.DataFrame:
+        """As `stored` lists their rows."""
 
     @abstractmethod
     def put(self, records: Sequence[Any], removed: Sequence[str]) -> None: ...
@@ -85,15 +75,10 @@ class CurrentRows(Copy):
     def logged(self, ends: Mapping[int, int]) -> Iterator[pl.DataFrame]:
         for batch in batches(read_topic(self.kafka, self.group.source, ends=ends)):
             changes = last_changes(batch, self.group)
-            digests = {row["article_id"]: _digest(row) for row in self.rows_of(changes.records)}
-            keys = [*digests, *changes.withdrawn]
-            offsets = [changes.offsets[key] for key in keys]
-            yield pl.DataFrame([keys, list(map(digests.get, keys)), offsets], LOGGED, orient="col")
-
-    def stored(self) -> Iterator[pl.DataFrame]:
-        for rows in self.pages():
-            yield pl.DataFrame(
-                [(row["article_id"] or "", _digest(row)) for row in rows], STORED, orient="row"
+            gone = pl.DataFrame({"key": changes.withdrawn, "digest": [None] * len(changes.withdrawn)}, STORED)
+            rows = pl.concat([self.listed(changes.records), gone])
+            yield rows.with_columns(
+                offset=pl.Series([changes.offsets[key] for key in rows["key"]], dtype=pl.Int64)
             )
 
     def lasting(self, differences: pl.DataFrame, ends: Mapping[int, int]) -> pl.DataFrame:

@@ -2,14 +2,18 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import orjson
+import polars as pl
 
 from consumers.verify.copies import CurrentRows, DamagedError
+from consumers.verify.ledger import STORED
 from infra.embedded.state import running_state
 from infra.errors import UnavailableError, one_line
 from infra.kafka import groups
@@ -23,8 +27,13 @@ ROWS_AT_ONCE, IDS_AT_ONCE = 400, 16_000
 RESTART_SECONDS = 60
 
 
-def _comparable(row: dict[str, Any]) -> dict[str, Any]:
-    return {name: row[name] for name in FIELDS} | {"embedding": np.array(row["embedding"], np.float32)}
+def _digest(row: Mapping[str, Any]) -> int:
+    fields = orjson.dumps([row[name] for name in FIELDS if name != "embedding"], option=orjson.OPT_SORT_KEYS)
+    return int.from_bytes(blake2b(fields + array("f", row["embedding"]).tobytes(), digest_size=8).digest())
+
+
+def _listed(rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame([(row["article_id"], _digest(row)) for row in rows], STORED, orient="row")
 
 
 class IndexCopy(Index, CurrentRows):
@@ -61,16 +70,16 @@ class IndexCopy(Index, CurrentRows):
             return True
         return False
 
-    def rows_of(self, records: Sequence[Any]) -> list[dict[str, Any]]:
-        return [_comparable(index_row(record)) for record in records]
+    def listed(self, records: Sequence[Any]) -> pl.DataFrame:
+        return _listed(map(index_row, records))
 
-    def pages(self) -> Iterator[list[dict[str, Any]]]:
+    def stored(self) -> Iterator[pl.DataFrame]:
         # pymilvus's own iterator puts the last id into its next filter unescaped.
         condition = ""
         while found := self._call("query", condition, ["article_id"], limit=IDS_AT_ONCE, iterator="True"):
             ids = sorted({row["article_id"] for row in found})
             for start in range(0, len(ids), ROWS_AT_ONCE):
-                yield list(map(_comparable, self.get(ids[start : start + ROWS_AT_ONCE], FIELDS)))
+                yield _listed(self.get(ids[start : start + ROWS_AT_ONCE], FIELDS))
             condition = f"article_id > {literal(ids[-1])}"
 
     def put(self, records: Sequence[Any], removed: Sequence[str]) -> None:

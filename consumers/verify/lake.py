@@ -31,6 +31,8 @@ def _as_repair() -> CommitProperties:
 
 
 class TableCopy(Copy):
+    key_columns: Sequence[str] = ("article_id",)
+
     def __init__(self, kafka: Kafka, group: groups.Group, layout: tables.Table) -> None:
         self.kafka, self.group, self._layout = kafka, group, layout
         self.title = f"lake/{layout.name}" + (f" of {group.version}" if group.version else "")
@@ -80,19 +82,24 @@ class TableCopy(Copy):
                 self._files().get_file_info(FileSelector("_delta_log", allow_not_found=True))
             raise DamagedError(one_line(error)) from None
 
+    def stored(self) -> Iterator[pl.DataFrame]:
+        return map(self._listed, self._scan())
+
     def _scan(self) -> Iterator[pa.Table]:
         with self._reading():
             schema, predicate = self._layout.schema, lake.of_version(self.group.version)
             for rows in DeltaTable(self._location).scan(columns=schema.names, predicate=predicate):
                 yield pa.table(rows).cast(schema)
 
+    def _listed(self, rows: pa.Table) -> pl.DataFrame:
+        frame = pl.DataFrame(rows)
+        key = pl.concat_str(self.key_columns, separator="\t", ignore_nulls=True)
+        return frame.select(key=key, digest=frame.hash_rows())
+
 
 class ArticleTable(TableCopy, CurrentRows):
-    def rows_of(self, records: Sequence[Any]) -> list[dict[str, Any]]:
-        return list(lake.as_rows(self._layout, records).to_pylist())
-
-    def pages(self) -> Iterator[list[dict[str, Any]]]:
-        return (rows.to_pylist() for rows in self._scan())
+    def listed(self, records: Sequence[Any]) -> pl.DataFrame:
+        return self._listed(lake.as_rows(self._layout, records))
 
     def put(self, records: Sequence[Any], removed: Sequence[str]) -> None:
         with lake.lake_reachable(self.kafka.settings):
@@ -102,15 +109,10 @@ class ArticleTable(TableCopy, CurrentRows):
             )
 
 
-def _listed(rows: pa.Table) -> pl.DataFrame:
-    events = pl.DataFrame(rows)
-    return events.select(
-        key=pl.concat_str(IDENTITY, separator="\t", ignore_nulls=True), digest=events.hash_rows()
-    )
-
-
 class FeedbackTable(TableCopy):
     """It outlasts its topic. So a row that the log lacks is no difference, and is never removed."""
+
+    key_columns = IDENTITY
 
     def __init__(self, kafka: Kafka) -> None:
         super().__init__(kafka, groups.FEEDBACK_LAKE, tables.FEEDBACK)
@@ -118,10 +120,7 @@ class FeedbackTable(TableCopy):
 
     def logged(self, ends: Mapping[int, int]) -> Iterator[pl.DataFrame]:
         for rows in self._events(ends):
-            yield _listed(rows).with_columns(offset=pl.lit(0, pl.Int64))
-
-    def stored(self) -> Iterator[pl.DataFrame]:
-        return map(_listed, self._scan())
+            yield self._listed(rows).with_columns(offset=pl.lit(0, pl.Int64))
 
     def lasting(self, differences: pl.DataFrame, ends: Mapping[int, int]) -> pl.DataFrame:
         differences, known = differences.filter(pl.col("problem") != "extra"), self._forgotten.position
@@ -146,7 +145,7 @@ class FeedbackTable(TableCopy):
             }
             same = " AND ".join(f"old.{name} = new.{name}" for name in IDENTITY)
             for rows in self._events(passed):
-                problems = _listed(rows).join(differences, "key", how="left", maintain_order="left")[
+                problems = self._listed(rows).join(differences, "key", how="left", maintain_order="left")[
                     "problem"
                 ]
                 if len(present := rows.filter(problems.is_in(["wrong", "doubled"]).to_arrow())):

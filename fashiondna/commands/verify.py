@@ -34,8 +34,7 @@ def verify(
             done += rows
             update(done)
 
-        checker = Checker(timeout, on_rows)
-        findings = list(map(checker.repair if repair else checker.compare, copies(kafka)))
+        findings = Checker(timeout, on_rows).check(list(copies(kafka)), repair)
     differing = [each for each in findings if not each.agrees]
     if as_json:
         print_json({"ok": not differing, "stores": list(map(_document, findings))})

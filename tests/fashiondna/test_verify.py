@@ -29,6 +29,10 @@ from tests.support import letter, running
 AT_REST = Checker(0, lambda _: None)
 
 
+def repaired(copy):
+    return AT_REST.repair(copy, AT_REST.compare(copy))
+
+
 def problems(finding):
     assert not finding.damage
     return dict(finding.differences.select("key", "problem").iter_rows())
@@ -60,7 +64,7 @@ def test_single_rows_are_found_and_restored_and_the_writer_does_not_double_them(
     rows = read_table(context.settings, tables.EMBEDDINGS, predicate="article_id LIKE 'a %'")
     write_deltalake(f"{context.settings.lake_location}/embeddings", rows, mode="append")
     writer = written(LakeWriter(context, "v"), [])
-    assert [AT_REST.repair(copy).repaired for copy in copies] == [
+    assert [each.repaired for each in AT_REST.check(copies, repair=True)] == [
         "1 missing, 1 wrong, 1 extra",
         "1 missing, 1 wrong, 1 doubled, 1 extra",
     ]
@@ -81,7 +85,7 @@ def test_a_table_with_a_damaged_file_is_restored(context, damaged):
         with pytest.raises(UnavailableError):  # not a crash, which would stop the other tables' writers too
             reading()
     assert AT_REST.compare(embeddings_table(context)).damage
-    assert AT_REST.repair(embeddings_table(context)).agrees
+    assert repaired(embeddings_table(context)).agrees
     assert lake_titles(context) == [("a", "1"), ("b", "1")]
 
 
@@ -95,14 +99,14 @@ def test_feedback_is_restored_but_never_a_forgotten_customers_nor_at_the_cost_of
     write_deltalake(folder, pa.concat_tables([twice, older]), mode="append")
     DeltaTable(folder).delete("event_id = '1'")
     DeltaTable(folder).update({"quantity": "9"}, predicate="event_id = '2'")
-    assert AT_REST.repair(copy).repaired == "1 missing, 1 wrong, 1 doubled"
+    assert repaired(copy).repaired == "1 missing, 1 wrong, 1 doubled"
     rows = read_table(context.settings, tables.FEEDBACK).to_pylist()
     assert sorted((row["event_id"], row["quantity"]) for row in rows) == [
         (each, 1) for each in (*"123", "expired")
     ]
     max(folder.glob("_delta_log/*.json")).write_text("{")
     with pytest.raises(FashionDNAError, match="from a backup"):
-        AT_REST.repair(copy)
+        repaired(copy)
 
 
 def test_flowing_events_raise_no_alarm(context):
