@@ -7,7 +7,6 @@ import numpy as np
 from consumers.recommend.assortment import Assortment
 from consumers.recommend.events import VIEW, Array
 
-CUSTOMERS_AT_ONCE = 4000
 # The rest of the catalogue is stood for by its best sellers and a sample of the others.
 BEST_SELLERS, SAMPLED = 256, 256
 
@@ -33,9 +32,8 @@ def audience(shop: Assortment, article_ids: Sequence[str], k: int) -> list[tuple
     had = events.rows[np.isin(events["article"], numbers) & (events["action"] != VIEW)]
     columns = np.argsort(numbers)[np.searchsorted(np.sort(numbers), had["article"])]
     chances = np.zeros(len(events.customers))
-    for start in range(0, len(chances), CUSTOMERS_AT_ONCE):
-        customers = np.arange(start, min(start + CUSTOMERS_AT_ONCE, len(chances)))
-        scores = scorer.customers(customers).vectors @ vectors.T + stands_for
+    for customers, tastes in scorer.every_customer():
+        start, scores = customers[0], tastes @ vectors.T + stands_for
         here = (had["customer"] >= start) & (had["customer"] <= customers[-1])
         scores[had["customer"][here] - start, columns[here]] = -1e4
         chances[customers] = np.exp(_log_sum(scores[:, : len(ids)]) - _log_sum(scores))

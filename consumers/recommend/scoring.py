@@ -1,6 +1,6 @@
 """Running the networks for customers, with popularity and articles as they are now."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,7 @@ from consumers.recommend.popularity import Popularity
 
 # Bounds the ranker's memory: customers times candidates in one pass.
 PAIRS_AT_ONCE = 8192
+CUSTOMERS_AT_ONCE = 4000
 
 
 def pick(articles: Seen, rows: Array) -> Seen:
@@ -60,6 +61,14 @@ class Scorer:
             past = with_views(past, range(len(ids), len(ids) + len(clicks)))
         articles = self.seen([*ids, *clicks])
         return Customers(past, articles, self.model.networks.customer(past, articles.taste[past.article]))
+
+    def every_customer(self) -> Iterator[tuple[Array, Array]]:
+        """Numbers and vectors, some at a time. Each article is encoded once, and not for each group that had it."""
+        taste, count = self.encoded(self.events.article_ids).taste, len(self.events.customers)
+        for start in range(0, count, CUSTOMERS_AT_ONCE):
+            numbers = np.arange(start, min(start + CUSTOMERS_AT_ONCE, count))
+            past = histories_now(self.events, numbers)
+            yield numbers, self.model.networks.customer(past, taste[past.article])
 
     def scores(self, customers: Customers, candidates: Sequence[Sequence[str]]) -> list[tuple[Array, Array]]:
         """For each customer's candidates, the towers' scores and the ranker's. Both are log odds."""
