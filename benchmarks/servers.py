@@ -6,7 +6,9 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -58,7 +60,7 @@ class Server:
             )
 
     def revive(self) -> None:
-        """As an orchestrator would, after a crash of its own."""
+        """After a kill, or a crash of its own."""
         if self._process.poll() is not None:
             self.close()
             self.start()
@@ -87,7 +89,26 @@ def _serving(servers: Iterator[Server]) -> Iterator[list[Server]]:
             stack.callback(server.close)
             started.append(server)
         eventually(lambda: all(server.is_listening() for server in started), 180)
-        yield started
+        with _kept_alive(started):
+            yield started
+
+
+@contextmanager
+def _kept_alive(servers: Sequence[Server]) -> Iterator[None]:
+    """As an orchestrator would. The Milvus server ends itself a while after it was frozen."""
+    stop = threading.Event()
+
+    def watch() -> None:
+        while not stop.wait(3):
+            for server in servers:
+                server.revive()
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(watch)
+        try:
+            yield
+        finally:
+            stop.set()
 
 
 @contextmanager

@@ -50,16 +50,11 @@ class Faults:
         self._deck = self._deal()
 
     def any(self) -> str:
-        done = next(self._deck)()
-        for server in chain.from_iterable(self._outside.values()):
-            server.revive()
-        return done
+        return next(self._deck)()
 
     def kill(self) -> str:
         if (name := self._victim()) in self._outside:
-            (server := self._chance.choice(self._outside[name])).close()
-            time.sleep(self._chance.uniform(0, 5))
-            server.start()
+            self._chance.choice(self._outside[name]).send_signal(signal.SIGKILL)
         else:
             self._child(name).kill()
         return f"killed {name}"

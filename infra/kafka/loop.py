@@ -103,7 +103,7 @@ class _Membership:
     """One stay in the consumer group. After any failure the clients and the stage's state are made anew."""
 
     def __init__(self, kafka: Kafka, stage: Stage, member: str, health: Health) -> None:
-        self._stage, self._health = stage, health
+        self._kafka, self._stage, self._health = kafka, stage, health
         self._name, self._topic = stage.group.name, kafka.name(stage.group.source)
         self._transactions = Transactions(kafka, member)
         self._consumer = kafka.consumer(
@@ -183,6 +183,11 @@ class _Membership:
         self._transactions.commit(outputs, (self._consumer, offsets))
 
     def _on_assign(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
+        # The client would turn its own exception into a bare KafkaError on the way out of this callback.
+        with self._kafka.reachable():
+            self._take_over(consumer, assigned)
+
+    def _take_over(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
         # This waits for the last owner's open transaction, and so must come before the stage reads its state.
         committed = consumer.committed(assigned, 3 * TIMEOUT) if assigned else []
         for place in committed:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
+from confluent_kafka import Producer
 from deltalake import DeltaTable
 
 from benchmarks.system import eventually
@@ -186,3 +187,23 @@ def test_leaving_the_group_does_not_empty_the_batch_that_a_stage_keeps_for_its_r
     with running(context, Refused()):
         eventually(lambda: len(kept_at_start) > 1)
     assert kept_at_start[:2] == [[], ["a"]]
+
+
+def test_a_broker_that_times_out_while_partitions_are_taken_over_is_waited_for(context):
+    starts = []
+
+    class Unlucky(Stage):
+        group = groups.indexer("v")
+
+        def start(self, notes):
+            starts.append(notes)
+            if len(starts) == 1:
+                Producer({"log_level": 0}).list_topics(timeout=0.01)  # it has no broker
+            return {}
+
+        def process(self, batch):
+            return []
+
+    with running(context, Unlucky()):
+        eventually(lambda: len(starts) > 1, 30)
+    assert starts == [{0: ""}] * 2
