@@ -11,5 +11,7 @@ if __name__ == "__main__":
     # Nothing can be downloaded in there.
     kafka_jars(settings := Settings())
     starter_model(settings.cache)
-    inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m", *sys.argv[1:]]
+    # A restarted Milvus server would move to another port while its old connections linger in TIME_WAIT.
+    script = 'ip link set lo up && echo 0 > /proc/sys/net/ipv4/tcp_max_tw_buckets; exec "$@"'
+    inside = ["sh", "-c", script, "sh", sys.executable, "-m", *sys.argv[1:]]
     os.execvp("unshare", ["unshare", "--net", "--map-root-user", *inside])

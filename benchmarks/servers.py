@@ -95,7 +95,7 @@ def _serving(servers: Iterator[Server]) -> Iterator[list[Server]]:
 
 @contextmanager
 def _kept_alive(servers: Sequence[Server]) -> Iterator[None]:
-    """As an orchestrator would. The Milvus server ends itself a while after it was frozen."""
+    """As an orchestrator would. The Milvus server also ends itself after a long freeze."""
     stop = threading.Event()
 
     def watch() -> None:
