@@ -119,6 +119,7 @@ def kafka_cluster(folder: Path, size: int) -> Iterator[list[Server]]:
         voters = ",".join(f"{node}@{LOOPBACK}:{port}" for node, (_, port) in enumerate(ports, 1))
         shared = {
             "controller.quorum.voters": voters,
+            "broker.session.timeout.ms": "3000",
             **{
                 f"{name}.replication.factor": str(size)
                 for name in ("default", "offsets.topic", "transaction.state.log")

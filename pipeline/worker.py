@@ -110,7 +110,7 @@ class Worker(Stage):
         self._spread.close()
 
     def _is_replayed(self, record: Record) -> bool:
-        """A group's offsets can expire, and a broker that was killed has been seen to give out older ones."""
+        """A group's offsets can expire, and a broker whose groups are half loaded gives out older ones."""
         return "" < record.revision <= (self._inherited.get(record.key) or "")
 
     def _reusable(self, article: Article) -> Look | None:

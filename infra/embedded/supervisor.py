@@ -81,7 +81,8 @@ class Supervisor:
         if not settings.kafka:
             port = self._port(KAFKA_PORT)
             state.kafka = f"{LOOPBACK}:{port}"
-            self._add("kafka", prepare_broker(settings, port, self._port(CONTROLLER_PORT)), port)
+            broker = prepare_broker(settings, port, self._port(CONTROLLER_PORT))
+            self._add("kafka", [*PYTHON, "infra.embedded.broker_start", *broker], port)
 
     def _start_services(self) -> None:
         web_port = self._port(self._settings.web_port, self._settings.web_host)
