@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 SOURCE := consumers fashiondna infra pipeline producers schemas trainer
+FAULTS := tests/fashiondna/test_faults.py
 OUTSIDE := tests/fashiondna/test_outside_servers.py
 # A folder with the public data sets that docs/speed.md names.
 DATA ?= ../shared/data
 
-.PHONY: install demo stores test test-system test-parts test-outside test-slow lint bench schemas constraints
+.PHONY: install demo stores test test-system test-parts test-faults test-outside test-slow lint bench schemas constraints
 
 install: .venv/installed
 
@@ -40,14 +41,17 @@ demo: install
 
 # Side by side, since the tests of a running system mostly wait. After `make stores`, also on outside servers.
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-system test-parts \
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-system test-parts test-faults \
 		$(if $(wildcard .venv/stores/installed),test-outside)
 
 test-system: .venv/installed-dev
-	$(BIN)/pytest tests/fashiondna -m "not slow" --ignore $(OUTSIDE)
+	$(BIN)/pytest tests/fashiondna -m "not slow" --ignore $(OUTSIDE) --ignore $(FAULTS)
 
 test-parts: .venv/installed-dev
 	nice -n 15 $(BIN)/pytest tests --ignore tests/fashiondna
+
+test-faults: .venv/installed-dev
+	$(BIN)/pytest $(FAULTS) -m "not slow"
 
 test-outside: .venv/installed-dev stores
 	$(BIN)/python -m benchmarks.isolated pytest $(OUTSIDE)

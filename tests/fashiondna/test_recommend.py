@@ -78,24 +78,38 @@ def test_the_fit_says_how_it_compares_with_popularity(fit):
 
 
 def test_customers_get_their_own_taste_and_nothing_that_they_have(system, web):
-    north, south, stranger = system.run("recommend", "for", "rec-0", "rec-1", "rec-stranger", "-k", 5)
-    for answer, label in zip((north, south), LABELS, strict=True):
+    """Over many customers: events of one day arrive in any order, so no two fits are quite alike."""
+    *answers, stranger = system.run(
+        "recommend", "for", *(f"rec-{n}" for n in range(40)), "rec-stranger", "-k", 5
+    )
+    own_label = []
+    for number, answer in enumerate(answers):
         history = web.get("recommend/history", params={"customer_id": answer["customer_id"]}).json()
         ids = {hit["article_id"] for hit in answer["hits"]} - {"rec-unphotographed"}
-        assert {each.split("/")[0] for each in ids} == {label}
+        own_label += [each.startswith(LABELS[number % 2]) for each in ids]
         assert len(history) == 3
         assert not ids & {each["article"]["article_id"] for each in history}
+    assert sum(own_label) > 0.85 * len(own_label)
     assert (stranger["basis"], len(stranger["hits"])) == ("popular", 5)
 
 
 def test_clicks_and_new_feedback_are_a_history_without_a_refit(system, web, tmp_path):
-    south = [article(LABELS[1], kind, 0) for kind in KINDS]
+    histories = {label: [article(label, kind, 0) for kind in KINDS] for label in LABELS}
     mixed = [article(label, kind, number) for label in LABELS for kind in KINDS for number in range(1, 5)]
-    give(system, tmp_path / "f.csv", [["rec-late", each, "sale", 1, "2015-12-01"] for each in south])
-    for visit in ({"clicks": south}, {"customer_id": "rec-late"}):
-        ranked = web.post("recommend/rank?fresh=true", json={"article_ids": mixed, **visit}).json()
-        best_half = [hit["article_id"].split("/")[0] for hit in ranked["hits"][:12]]
-        assert (len(ranked["hits"]), best_half.count(LABELS[1]) >= 8) == (24, True), (visit, best_half)
+    sales = [
+        [f"late-{label}", each, "sale", 1, "2015-12-01"] for label in LABELS for each in histories[label]
+    ]
+    give(system, tmp_path / "f.csv", sales)
+
+    def scores(visit):
+        hits = web.post("recommend/rank?fresh=true", json={"article_ids": mixed, **visit}).json()["hits"]
+        return {hit["article_id"]: hit["score"] for hit in hits}
+
+    # Two opposite visitors are compared, since which kind comes next weighs more than the label.
+    for visit in (lambda label: {"clicks": histories[label]}, lambda label: {"customer_id": f"late-{label}"}):
+        north, south = (scores(visit(label)) for label in LABELS)
+        gaining = sorted(mixed, key=lambda each: north[each] - south[each])[:12]
+        assert sum(each.startswith(LABELS[1]) for each in gaining) >= 9, gaining
 
 
 def test_articles_come_and_go_within_seconds(system, web, photos, tmp_path):
