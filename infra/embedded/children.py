@@ -56,6 +56,10 @@ class Child:
         self._started, self._restart_at = time.monotonic(), None
         return ChildState(process=ProcessId.of(self._process.pid), port=self.port, restarts=self.restarts)
 
+    def kill(self) -> None:
+        if self._process.poll() is None:
+            kill_group(self._process.pid)
+
     def wants_restart(self) -> bool:
         """At once after one death, and more slowly while it keeps dying."""
         if self._process.poll() is None:

@@ -1,10 +1,12 @@
 """Milvus Lite as a server: `python -m infra.embedded.milvus_lite FOLDER PORT`."""
 
 import gc
+import logging
 import os
 import shutil
 import signal
 import sys
+from errno import EDQUOT, EIO, ENOSPC
 from pathlib import Path
 
 import psutil
@@ -23,11 +25,21 @@ def recover(data: Path, marker: Path) -> None:
         derived.unlink()
 
 
+class _EndOnFailedWrite(logging.StreamHandler):  # type: ignore[type-arg]
+    """Lite would append behind the torn record, where its recovery never reads."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        super().emit(record)
+        if record.exc_info and getattr(record.exc_info[1], "errno", None) in (ENOSPC, EDQUOT, EIO):
+            os._exit(1)
+
+
 def serve(folder: Path, port: int) -> None:
     # Searches scan unflushed rows slowly, so keep few of them.
     os.environ.setdefault("MILVUS_LITE_MEMTABLE_MEMORY_LIMIT_BYTES", str(4 * 1024 * 1024))
     from milvus_lite.adapter.grpc.server import run_server
 
+    logging.basicConfig(handlers=[_EndOnFailedWrite()], format="%(message)s")
     # Each row is a few short-lived objects, and the default threshold spends much time looking for cycles.
     gc.freeze()
     gc.set_threshold(50_000)

@@ -14,6 +14,7 @@ from infra.embedded import children as processes
 from infra.embedded.broker import prepare_broker
 from infra.embedded.children import PYTHON, Child
 from infra.embedded.ports import LOOPBACK, claim_port, http_address
+from infra.embedded.space import lack_of_space
 from infra.embedded.state import ProcessId, RunState, clear_state, last_state, running_state
 from infra.errors import FashionDNAError
 from infra.logs import rotate_logs
@@ -37,6 +38,7 @@ class Supervisor:
         self._children: list[Child] = []
         self._troubled_since: dict[str, float] = {}
         self._unrecorded = False
+        self._short_of_space: set[str] = set()
 
     def run(self, stop: threading.Event, on_ready: Callable[[], None]) -> None:
         settings = self._settings
@@ -95,6 +97,8 @@ class Supervisor:
         settings = self._settings
         chosen |= {"HOME": settings.home, "METRICS_PORT": port}
         env = {f"{ENV_PREFIX}{setting}": str(value) for setting, value in chosen.items()}
+        if name in processes.SERVERS and (cause := lack_of_space(settings.folder(name), is_running=False)):
+            raise FashionDNAError(f"{name} cannot start: {cause}")
         cwd = settings.folder(name) if name == "kafka" else None
         log_file = settings.folder("logs") / f"{name}.log"
         child = Child(name, command, port, log_file, env, cwd, self._services.get(name, 0))
@@ -114,12 +118,26 @@ class Supervisor:
 
     def _restart_the_dead(self) -> None:
         for child in self._children:
-            if child.wants_restart():
+            if not self._is_held_back(child) and child.wants_restart():
                 if not self._state.ready and child.restarts >= STARTUP_DEATHS:
                     cause = processes.last_line(child.log)
                     raise FashionDNAError(f"{child.name} cannot start: {cause} (see {child.log})")
                 log.warning("restarting", service=child.name, log=str(child.log))
                 self._start(child)
+
+    def _is_held_back(self, child: Child) -> bool:
+        """Kills a server whose disk is nearly full, and keeps it down until there is room."""
+        if child.name not in processes.SERVERS:
+            return False
+        is_running = child.name not in self._short_of_space
+        with suppress(OSError):  # someone may have deleted the home
+            if not (cause := lack_of_space(self._settings.home / child.name, is_running)):
+                self._short_of_space.discard(child.name)
+            elif is_running:
+                child.kill()
+                self._short_of_space.add(child.name)
+                log.error("stopped until there is room", service=child.name, cause=cause)
+        return child.name in self._short_of_space
 
     def _all_healthy(self) -> bool:
         """Raises where a service keeps naming a problem, such as a wrong address or password."""
