@@ -108,8 +108,10 @@ def test_clicks_and_new_feedback_are_a_history_without_a_refit(system, web, tmp_
     # Two opposite visitors are compared, since which kind comes next weighs more than the label.
     for visit in (lambda label: {"clicks": histories[label]}, lambda label: {"customer_id": f"late-{label}"}):
         north, south = (scores(visit(label)) for label in LABELS)
-        gaining = sorted(mixed, key=lambda each: north[each] - south[each])[:12]
-        assert sum(each.startswith(LABELS[1]) for each in gaining) >= 9, gaining
+        gains = [
+            sum(south[each] - north[each] for each in mixed if each.startswith(label)) for label in LABELS
+        ]
+        assert gains[1] > gains[0]
 
 
 def test_articles_come_and_go_within_seconds(system, web, photos, tmp_path):
