@@ -14,6 +14,8 @@ from confluent_kafka import Producer
 
 from benchmarks.system import PREFIX, System
 
+SHARES = {"new": 8, "update": 3, "withdraw": 2, "bad": 1, "sale": 5, "resend": 1}
+
 
 class Flow:
     """Its ids start with `name`. With `catalogue`, it keeps to that many articles."""
@@ -49,13 +51,13 @@ class Flow:
             stop.set()
             publisher.join()
 
-    def step(self) -> None:
+    def step(self, kind: str | None = None) -> None:
         chance, number = self._chance, self.sent
         new, old = (
             f"{self._name}-{each % (self._catalogue or number + 1)}"
             for each in (number, chance.randint(max(number - 40, 0), number))
         )
-        kind = chance.choices(["new", "update", "withdraw", "bad", "sale", "resend"], [8, 3, 2, 1, 5, 1])[0]
+        kind = kind or chance.choices(list(SHARES), list(SHARES.values()))[0]
         if kind in ("new", "update"):
             article_id, photo = new if kind == "new" else old, chance.choice(self._photos)
             self._send("onboarding", {"article_id": article_id, "images": [str(photo)], "title": str(number)})

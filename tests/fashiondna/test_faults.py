@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
-from itertools import islice
 
 import pytest
 
@@ -58,13 +57,18 @@ def test_kill_9_of_each_in_mid_stream_loses_and_doubles_nothing(system, photos):
 
 def test_an_indexer_that_commits_before_writing_is_caught_and_repaired(system, photos):
     flow, command = Flow(system, photos[:30], "planted"), [sys.executable, "-m", "benchmarks.faults.planted"]
-    with (
-        flow.running(per_second=25),
-        subprocess.Popen(command, env=system.env, stdout=subprocess.PIPE) as planted,
-    ):
-        for _ in islice(filter(int, planted.stdout), 4):
-            pass
-        planted.kill()
+    with subprocess.Popen(command, env=system.env, stdout=subprocess.PIPE) as planted:
+        try:
+            with flow.running(per_second=25):
+                next(filter(int, planted.stdout))
+            system.settle()
+            # It must die at rest, holding articles that no later event writes again or withdraws.
+            for _ in range(20):
+                flow.step("new")
+            eventually(lambda: f"planted-{flow.sent - 1}" in system.in_topic())
+            system.settle()
+        finally:
+            planted.kill()
     assert "the index of starter lacks" in "".join(flow.differences())
     assert system.attempt("verify").returncode == 1
     system.run("verify", "--repair")
