@@ -37,8 +37,18 @@ _ROW = np.dtype(
 
 def _numbered(column: pa.ChunkedArray, number: Any, missing: int) -> Array:
     encoded = pc.dictionary_encode(column.combine_chunks())
-    numbers = np.array([*map(number, encoded.dictionary.to_pylist()), missing])
+    order, numbers = pc.sort_indices(encoded.dictionary), np.full(len(encoded.dictionary) + 1, missing)
+    numbers[order.to_numpy()] = [*map(number, encoded.dictionary.take(order).to_pylist())]
     return np.asarray(numbers[encoded.indices.fill_null(-1).to_numpy()])
+
+
+def _lots(rows: Array) -> Array:
+    """A 32-bit hash of each row. Ties broken by an id would teach the networks the order of the ids."""
+    lots = np.zeros(len(rows), np.uint64)
+    for word in rows.view((np.uint64, 3)).T:
+        lots = (lots ^ word) * np.uint64(0x9E3779B97F4A7C15)
+        lots ^= lots >> 32
+    return (lots >> 32).astype(np.int64)
 
 
 def days_of(feedback: pa.Table) -> Array:
@@ -47,7 +57,7 @@ def days_of(feedback: pa.Table) -> Array:
 
 @dataclass(frozen=True)
 class Events:
-    """Articles and customers are numbered as they first appear. An anonymous event has customer -1."""
+    """The order of a table's rows changes nothing, so a fit is repeatable. An anonymous event has customer -1."""
 
     rows: Array = field(default_factory=lambda: np.empty(0, _ROW))
     articles: Mapping[str, int] = field(default_factory=dict)
@@ -82,7 +92,8 @@ class Events:
         rows = np.concatenate([self.rows, new])
         unsettled = rows[np.searchsorted(self["day"], new["day"].min()) :]
         # Where a shop gives only dates, a view still comes before the sale, and that before the return.
-        unsettled[:] = unsettled.take(np.lexsort((unsettled["action"], unsettled["day"])))
+        ties = unsettled["action"].astype(np.int64) << 32 | _lots(unsettled)
+        unsettled[:] = unsettled.take(np.lexsort((ties, unsettled["day"])))
         return Events(rows, articles, customers)
 
     def before(self, position: int) -> "Events":

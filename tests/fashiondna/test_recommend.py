@@ -15,6 +15,8 @@ from tests.support import write_catalog
 
 LABELS = ("rec-north", "rec-south")
 KINDS = ("rec-top", "rec-skirt", "rec-shoe")
+# The first customers have made one round of purchases. The others' later rounds show what follows that.
+CUSTOMERS, ONE_ROUND = 400, 40
 MARKUP = "<b>rec</b>"
 
 
@@ -53,8 +55,8 @@ def fit(system, photos, tmp_path_factory):
     events = [event_for(*name, photo) for name, photo in zip(names, photos[::2], strict=False)]
     system.run("onboard", write_catalog(folder / "c.jsonl", events), "--wait")
     rows = []
-    for customer in range(200):
-        for kinds in (KINDS[:2], KINDS[2:]):
+    for customer in range(CUSTOMERS):
+        for kinds in (KINDS[:2], KINDS[2:]) * (1 if customer < ONE_ROUND else 3):
             day = datetime(2015, 1, 1) + timedelta(chance.randrange(300))
             label = LABELS[customer % 2]
             rows += [
@@ -78,18 +80,15 @@ def test_the_fit_says_how_it_compares_with_popularity(fit):
 
 
 def test_customers_get_their_own_taste_and_nothing_that_they_have(system, web):
-    """Over many customers: events of one day arrive in any order, so no two fits are quite alike."""
     *answers, stranger = system.run(
-        "recommend", "for", *(f"rec-{n}" for n in range(40)), "rec-stranger", "-k", 5
+        "recommend", "for", *(f"rec-{n}" for n in range(ONE_ROUND)), "rec-stranger", "-k", 5
     )
-    own_label = []
     for number, answer in enumerate(answers):
         history = web.get("recommend/history", params={"customer_id": answer["customer_id"]}).json()
         ids = {hit["article_id"] for hit in answer["hits"]} - {"rec-unphotographed"}
-        own_label += [each.startswith(LABELS[number % 2]) for each in ids]
+        assert {each.split("/")[0] for each in ids} == {LABELS[number % 2]}
         assert len(history) == 3
         assert not ids & {each["article"]["article_id"] for each in history}
-    assert sum(own_label) > 0.85 * len(own_label)
     assert (stranger["basis"], len(stranger["hits"])) == ("popular", 5)
 
 
@@ -108,10 +107,8 @@ def test_clicks_and_new_feedback_are_a_history_without_a_refit(system, web, tmp_
     # Two opposite visitors are compared, since which kind comes next weighs more than the label.
     for visit in (lambda label: {"clicks": histories[label]}, lambda label: {"customer_id": f"late-{label}"}):
         north, south = (scores(visit(label)) for label in LABELS)
-        gains = [
-            sum(south[each] - north[each] for each in mixed if each.startswith(label)) for label in LABELS
-        ]
-        assert gains[1] > gains[0]
+        gaining = sorted(mixed, key=lambda each: north[each] - south[each])[:12]
+        assert all(each.startswith(LABELS[1]) for each in gaining), gaining
 
 
 def test_articles_come_and_go_within_seconds(system, web, photos, tmp_path):
@@ -170,7 +167,9 @@ def test_an_unknown_article_is_named_in_one_line(system, command):
 def test_an_audience_has_the_campaigns_taste(system):
     found = system.run("recommend", "audience", *(article(LABELS[1], kind, 1) for kind in KINDS), "-k", 20)
     assert len(found) == 20
-    assert not {each["customer_id"] for each in found} & {f"rec-{number}" for number in range(0, 200, 2)}
+    assert not {each["customer_id"] for each in found} & {
+        f"rec-{number}" for number in range(0, CUSTOMERS, 2)
+    }
 
 
 def test_slots_go_only_to_relevant_articles_and_never_past_the_budget(system, web):

@@ -34,6 +34,14 @@ def test_a_history_has_only_the_customers_own_earlier_events_even_if_they_came_l
     assert [events.article_ids[each] for each in past.article[past.action != NOTHING]] == ["b", "a"]
 
 
+def test_the_order_of_arrival_changes_nothing_and_ids_do_not_order_a_day():
+    rows = [(customer % 3, f"C{customer}", article) for customer in range(400) for article in "ab"]
+    events, backwards = events_of(*rows), events_of(*reversed(rows))
+    assert (events.article_ids, events.customers) == (backwards.article_ids, backwards.customers)
+    np.testing.assert_array_equal(events.rows, backwards.rows)
+    assert 0.4 < events["article"][events.earlier == 0].mean() < 0.6
+
+
 def test_no_example_is_given_away_by_an_earlier_event_of_the_same_article():
     rows = [(0, "c", "first"), (1, "c", "a", "send"), (2, "c", "a"), (3, "c", "b"), (4, "c", "b", "return")]
     np.testing.assert_allclose(example_weights(events_of(*rows)), [0, 1, 0, 0.3, 0])
