@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -16,7 +15,7 @@ import psutil
 
 from benchmarks.system import System, eventually
 from infra.embedded.broker import new_cluster_id, prepare_broker
-from infra.embedded.children import kill_group
+from infra.embedded.children import is_listening, kill_group
 from infra.embedded.ports import LOOPBACK, claim_port
 from infra.settings import Settings
 
@@ -72,9 +71,7 @@ class Server:
     def is_listening(self) -> bool:
         if self._process.poll() is not None:
             raise SystemExit(f"a server has ended: see {self._folder / 'log'}")
-        with suppress(OSError), socket.create_connection((LOOPBACK, self.port), 2):
-            return True
-        return False
+        return is_listening(self.port)
 
     def close(self) -> None:
         kill_group(self._process.pid)

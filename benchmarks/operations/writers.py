@@ -18,23 +18,26 @@ from infra.stores.lake import read_table
 from schemas import tables
 from schemas.records import STARTER
 
+Sample = tuple[int, float, float, int]  # records done, the time, and the writer's CPU seconds and memory
 
-def _watch(kafka: Kafka, group: groups.Group, writer: psutil.Process) -> list[tuple[int, float, int]]:
-    """Records done, the time and the memory at each commit. It has to rejoin its group before the first."""
-    total, samples = sum(kafka.end_offsets(group.source).values()), [(0, 0.0, 0)]
+
+def _watch(kafka: Kafka, group: groups.Group, writer: psutil.Process) -> list[Sample]:
+    """A sample at each commit. The writer has to rejoin its group before the first."""
+    total, samples = sum(kafka.end_offsets(group.source).values()), [(0, 0.0, 0.0, 0)]
     writer.resume()
     while samples[-1][0] < total:
         done = sum(max(place.offset, 0) for place in groups.progress(kafka, group))
         if done > samples[-1][0]:
-            samples.append((done, time.perf_counter(), writer.memory_info().rss))
+            samples.append((done, time.perf_counter(), sum(writer.cpu_times()[:2]), writer.memory_info().rss))
         time.sleep(0.1)
     writer.suspend()
     return samples[1:]
 
 
-def _between(samples: list[tuple[int, float, int]], start: int, end: int) -> str:
-    done, moments, memory = np.array([sample for sample in samples if start <= sample[0] <= end]).T
-    return f"{np.ptp(done) / np.ptp(moments):,.0f} records/s, {memory.max() / MIB:.0f} MiB"
+def _between(samples: list[Sample], start: int, end: int) -> str:
+    done, moments, cpu, memory = np.array([sample for sample in samples if start <= sample[0] <= end]).T
+    rate, cost = np.ptp(done) / np.ptp(moments), 1e6 * np.ptp(cpu) / np.ptp(done)
+    return f"{rate:,.0f} records/s, {cost:.0f} µs of its own CPU each, {memory.max() / MIB:.0f} MiB"
 
 
 def writers(_data: Path, scratch: Path, records: int = RECORDS, real_stores: bool = False) -> Figures:

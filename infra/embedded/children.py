@@ -73,12 +73,17 @@ class Child:
         return now >= self._restart_at
 
 
+def is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=2):
+        return True
+    return False
+
+
 def problems(name: str, port: int) -> list[str]:
     """Empty for a healthy child."""
+    if name in SERVERS:
+        return [] if is_listening(port) else [STARTING]
     try:
-        if name in SERVERS:
-            socket.create_connection((LOOPBACK, port), timeout=2).close()
-            return []
         with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=2)) as connection:
             connection.request("GET", "/health")
             return list(json.load(connection.getresponse())["problems"])

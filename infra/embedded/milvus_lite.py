@@ -6,7 +6,7 @@ import os
 import shutil
 import signal
 import sys
-from errno import EDQUOT, EIO, ENOSPC
+from errno import EDQUOT, EFBIG, EIO, ENOSPC
 from pathlib import Path
 
 import psutil
@@ -30,7 +30,7 @@ class _EndOnFailedWrite(logging.StreamHandler):  # type: ignore[type-arg]
 
     def emit(self, record: logging.LogRecord) -> None:
         super().emit(record)
-        if record.exc_info and getattr(record.exc_info[1], "errno", None) in (ENOSPC, EDQUOT, EIO):
+        if record.exc_info and getattr(record.exc_info[1], "errno", None) in (ENOSPC, EDQUOT, EFBIG, EIO):
             os._exit(1)
 
 

@@ -6,7 +6,7 @@ fits it in `fashiondna.services.REFITS`. Promotion calls that before the new ver
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 import structlog
 
@@ -89,8 +89,9 @@ def refit_all(settings: Settings, refits: Mapping[str, Refit], version: str, liv
     """
     from pipeline.scoring.simulated import has_real_feedback  # the promoter is otherwise a small process
 
+    is_own_shop = cache(lambda: has_real_feedback(settings))
     for name, refit in refits.items():
         fitted = Fitted(settings, name)
-        if fitted.is_behind(version, live) and not (fitted.is_simulated() and has_real_feedback(settings)):
+        if fitted.is_behind(version, live) and not (fitted.is_simulated() and is_own_shop()):
             log.info("refitting", name=name, version=version)
             fitted.carry_over(live, version, partial(refit, settings, version))

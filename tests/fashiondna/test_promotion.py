@@ -71,7 +71,9 @@ def states(system):
     return {row["version"]: row["state"] for row in system.run("models", "list")}
 
 
-def test_a_promotion_resumes_after_kills_while_the_old_version_serves(system, photos):
+@pytest.fixture(scope="module", autouse=True)
+def versions(system, photos):
+    """Those that answered during a promotion, whose command and services were killed."""
     assert states(system) == {"starter": "live", "v2": "stored"}
     assert "nothing to roll back" in system.attempt("models", "rollback").stderr
     with steady_flow(system, photos, "during") as versions:
@@ -82,6 +84,10 @@ def test_a_promotion_resumes_after_kills_while_the_old_version_serves(system, ph
         for service in ("promoter", "worker", "indexer"):
             os.kill(system.pids()[service], signal.SIGKILL)
         eventually(lambda: versions[-1:] == ["v2"], 240)
+    return versions
+
+
+def test_a_promotion_resumes_after_kills_while_the_old_version_serves(system, versions):
     assert versions == ["starter"] * versions.count("starter") + ["v2"] * versions.count("v2")
     assert system.settle()["live_model"] == "v2"
     new = assert_stores_agree(system, "v2")
