@@ -66,6 +66,7 @@ class Examples:
             odds = (before.counts[:-1, 2] + before.counts[:-1, 2].mean() / 4 + 0.1) ** 0.7
             odds *= first < max(self.edges[period + 1], 1)
             self._odds[period] = odds / odds.sum()
+        self._summed_odds = np.cumsum(self._odds, 1, dtype=np.float64)
 
     @property
     def periods(self) -> int:
@@ -84,7 +85,7 @@ class Examples:
             np.searchsorted(self._totals, high - (high - low) * self._chance.random((groups, size))) - 1
         )
         past, chosen = histories_before(self._events, positions.ravel()), self._events["article"][positions]
-        others = np.stack([self._draw(self._odds[period], rivals) for period in drawn])
+        others = np.stack([self._draw(self._summed_odds[period], rivals) for period in drawn])
 
         handicap = -np.log(self._odds[drawn[:, None], others])[:, None].repeat(size, 1)
         own = np.hstack([np.where(past.action > VIEW, past.article, -1), chosen.reshape(-1, 1)])
@@ -100,7 +101,6 @@ class Examples:
         seen_from = (drawn - self._chance.integers(lags, size=groups)).clip(0)
         return Batch(past, seen_from, chosen, others, handicap, -np.log(self._odds[drawn[:, None], chosen]))
 
-    def _draw(self, odds: Array, count: int) -> Array:
-        totals = np.cumsum(odds, dtype=np.float64)
+    def _draw(self, totals: Array, count: int) -> Array:
         marks: Array = totals[-1] * (np.arange(count) + self._chance.random()) / count
         return np.searchsorted(totals, marks, "right")
