@@ -104,9 +104,11 @@ def test_clicks_and_new_feedback_are_a_history_without_a_refit(system, web, tmp_
         hits = web.post("recommend/rank?fresh=true", json={"article_ids": mixed, **visit}).json()["hits"]
         return {hit["article_id"]: hit["score"] for hit in hits}
 
-    # Two opposite visitors are compared, since which kind comes next weighs more than the label.
+    # Two opposite visitors are compared too, since which kind comes next weighs more than the label.
     for visit in (lambda label: {"clicks": histories[label]}, lambda label: {"customer_id": f"late-{label}"}):
         north, south = (scores(visit(label)) for label in LABELS)
+        best_half = [each.split("/")[0] for each in list(south)[:12]]
+        assert (len(south), best_half.count(LABELS[1]) >= 8) == (24, True), best_half
         gaining = sorted(mixed, key=lambda each: north[each] - south[each])[:12]
         assert all(each.startswith(LABELS[1]) for each in gaining), gaining
 
