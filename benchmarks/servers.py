@@ -5,15 +5,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
-from benchmarks.system import System, eventually
+from benchmarks.system import System, eventually, repeating
 from infra.embedded.broker import new_cluster_id, prepare_broker
 from infra.embedded.children import is_listening, kill_group
 from infra.embedded.ports import LOOPBACK, claim_port
@@ -86,26 +84,14 @@ def _serving(servers: Iterator[Server]) -> Iterator[list[Server]]:
             stack.callback(server.close)
             started.append(server)
         eventually(lambda: all(server.is_listening() for server in started), 180)
-        with _kept_alive(started):
-            yield started
 
-
-@contextmanager
-def _kept_alive(servers: Sequence[Server]) -> Iterator[None]:
-    """As an orchestrator would. The Milvus server also ends itself after a long freeze."""
-    stop = threading.Event()
-
-    def watch() -> None:
-        while not stop.wait(3):
-            for server in servers:
+        def revive(_turn: int) -> None:
+            """As an orchestrator would. The Milvus server also ends itself after a long freeze."""
+            for server in started:
                 server.revive()
 
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(watch)
-        try:
-            yield
-        finally:
-            stop.set()
+        with repeating(revive, every=3):
+            yield started
 
 
 @contextmanager

@@ -8,10 +8,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from unittest.mock import patch
@@ -36,6 +39,25 @@ def eventually(check: Callable[[], T], seconds: float = 90, every: float = 0.1) 
             raise TimeoutError(f"still {result!r} after {seconds} s")
         time.sleep(every)
     return result
+
+
+@contextmanager
+def repeating(action: Callable[[int], object], every: float) -> Iterator[None]:
+    """Calls it in a thread with 1, 2, 3 and so on, until the block ends. Its error is raised then."""
+    stop = threading.Event()
+
+    def repeat() -> None:
+        turns = count(1)
+        while not stop.wait(every):
+            action(next(turns))
+
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            stop.set()
+    outcome.result()
 
 
 class System:

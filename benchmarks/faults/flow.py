@@ -2,17 +2,16 @@
 
 import json
 import random
-import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from confluent_kafka import Producer
 
-from benchmarks.system import PREFIX, System
+from benchmarks.system import PREFIX, System, repeating
 
 SHARES = {"new": 8, "update": 3, "withdraw": 2, "bad": 1, "sale": 5, "resend": 1}
 
@@ -35,21 +34,8 @@ class Flow:
         self._bad: Counter[str] = Counter()
         self._sales: set[str] = set()
 
-    @contextmanager
-    def running(self, per_second: float) -> Iterator[Self]:
-        stop = threading.Event()
-
-        def publish() -> None:
-            while not stop.wait(1 / per_second):
-                self.step()
-
-        publisher = threading.Thread(target=publish)
-        publisher.start()
-        try:
-            yield self
-        finally:
-            stop.set()
-            publisher.join()
+    def running(self, per_second: float) -> AbstractContextManager[None]:
+        return repeating(lambda _: self.step(), every=1 / per_second)
 
     def step(self, kind: str | None = None) -> None:
         chance, number = self._chance, self.sent

@@ -1,9 +1,8 @@
 """Search over HTTP at 100,000 articles, while the index takes writes. It needs a trained detector in your home."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from benchmarks.operations import Figures
 from benchmarks.operations.ready_made import RECORDS, random_vectors, ready_made
 from benchmarks.operations.tools import MIB, resident, seconds
 from benchmarks.street import lend_detector
-from benchmarks.system import System, eventually
+from benchmarks.system import System, eventually, repeating
 from infra.kafka.cluster import Kafka
 from infra.settings import Settings
 
@@ -25,27 +24,16 @@ WRITES_PER_SECOND = 200
 K = 10
 
 
-@contextmanager
-def _writing(kafka: Kafka) -> Iterator[None]:
+def _writing(kafka: Kafka) -> AbstractContextManager[None]:
     """Half new articles and half updates."""
-    stop = threading.Event()
+    share = WRITES_PER_SECOND // 20
 
-    def write() -> None:
-        share = WRITES_PER_SECOND // 20
-        for turn in count():
-            if stop.wait(0.1):
-                return
-            numbers = [*range(turn * share, (turn + 1) * share)]
-            numbers += [RECORDS + number for number in numbers]
-            kafka.publish(map(ready_made, numbers, random_vectors(len(numbers), turn + 1)))
+    def write(turn: int) -> None:
+        numbers = [*range((turn - 1) * share, turn * share)]
+        numbers += [RECORDS + number for number in numbers]
+        kafka.publish(map(ready_made, numbers, random_vectors(len(numbers), turn)))
 
-    writer = threading.Thread(target=write)
-    writer.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        writer.join()
+    return repeating(write, every=0.1)
 
 
 def latency(ask: Callable[[int], httpx.Response], queries: int = QUERIES) -> str:

@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from confluent_kafka import Consumer
 
-from benchmarks.system import System, eventually
+from benchmarks.system import System, eventually, repeating
 from infra.kafka.cluster import Kafka
 from infra.kafka.switch import read_switch
 from infra.settings import Settings
@@ -34,36 +33,28 @@ def system(tmp_path_factory, drawn_shop):
 @contextmanager
 def steady_flow(system, photos, name):
     """Publishes and queries all along. Yields the versions that answered."""
-    settings, stop = Settings(home=system.home), threading.Event()
+    settings = Settings(home=system.home)
     kafka, shop = Kafka(settings), [key for key, record in system.in_topic().items() if record["source"]]
     versions, failures = [], []
 
-    def work():
-        number = 0
-        while not stop.wait(0.2):
-            number += 1
-            system.publish({"article_id": f"{name}-{number}", "images": [str(photos[number % 10])]})
-            try:
-                index = Index(settings, read_switch(kafka).live)
-                asked = f"{system.addresses['web']}/api/similar/{shop[number % len(shop)]}?k=5"
-                assert len(httpx.get(asked, timeout=60, verify=False).json()["hits"]) == 5
-                assert [row["model_version"] for row in index.get(shop, ["model_version"])] == [
-                    index.version
-                ] * len(shop)
-                by_alias = system.in_index()
-                assert len({row["model_version"] for row in by_alias}) == 1
-                assert set(shop) <= {row["article_id"] for row in by_alias}
-                versions.append(index.version)
-            except Exception as error:
-                failures.append(error)
+    def work(number):
+        system.publish({"article_id": f"{name}-{number}", "images": [str(photos[number % 10])]})
+        try:
+            index = Index(settings, read_switch(kafka).live)
+            asked = f"{system.addresses['web']}/api/similar/{shop[number % len(shop)]}?k=5"
+            assert len(httpx.get(asked, timeout=60, verify=False).json()["hits"]) == 5
+            assert [row["model_version"] for row in index.get(shop, ["model_version"])] == [
+                index.version
+            ] * len(shop)
+            by_alias = system.in_index()
+            assert len({row["model_version"] for row in by_alias}) == 1
+            assert set(shop) <= {row["article_id"] for row in by_alias}
+            versions.append(index.version)
+        except Exception as error:
+            failures.append(error)
 
-    thread = threading.Thread(target=work)
-    thread.start()
-    try:
+    with repeating(work, every=0.2):
         yield versions
-    finally:
-        stop.set()
-        thread.join()
     assert failures == []
 
 

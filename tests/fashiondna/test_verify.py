@@ -1,11 +1,11 @@
 import shutil
-import threading
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
+from benchmarks.system import repeating
 from consumers.indexer.stage import Indexer
 from consumers.lake.feedback import FeedbackWriter
 from consumers.lake.stage import LakeWriter
@@ -111,26 +111,20 @@ def test_feedback_is_restored_but_never_a_forgotten_customers_nor_at_the_cost_of
 
 def test_flowing_events_raise_no_alarm(context):
     first = log(context, *((str(n), "1") for n in range(20)))
-    stop, checker = threading.Event(), Checker(60, lambda _: None)
+    checker = Checker(60, lambda _: None)
 
-    def flow():
-        turn = 0
-        while not stop.wait(0.02):
-            turn += 1
-            record = first[turn % 15]
-            value = None if turn % 4 == 0 else record.value.replace(b'"title":"1"', b'"title":"%d"' % turn)
-            context.kafka.publish([Output(test_stages.TOPIC, record.key, value)])
-            views(context, topics.COUNTED_FEEDBACK, (str(turn), None))
+    def flow(turn):
+        record = first[turn % 15]
+        value = None if turn % 4 == 0 else record.value.replace(b'"title":"1"', b'"title":"%d"' % turn)
+        context.kafka.publish([Output(test_stages.TOPIC, record.key, value)])
+        views(context, topics.COUNTED_FEEDBACK, (str(turn), None))
 
-    publisher = threading.Thread(target=flow)
     copies = IndexCopy(context.kafka, "v"), embeddings_table(context), FeedbackTable(context.kafka)
-    with running(context, Indexer(context, "v"), LakeWriter(context, "v"), FeedbackWriter(context)):
-        publisher.start()
-        try:
-            findings = [checker.compare(copy) for copy in copies * 2]
-        finally:
-            stop.set()
-            publisher.join()
+    with (
+        running(context, Indexer(context, "v"), LakeWriter(context, "v"), FeedbackWriter(context)),
+        repeating(flow, every=0.02),
+    ):
+        findings = [checker.compare(copy) for copy in copies * 2]
     assert [(each.summary(), each.stalled) for each in findings] == [("ok", None)] * 6
     assert all(each.rows for each in findings[3:])
 
